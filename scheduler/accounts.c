@@ -51,11 +51,43 @@ static int by_names(const void *left, const void *right, void *context)
 void accounts_index(struct accounts *accounts, struct arena *arena)
 {
     uint32_t *numbers = arena_zeroed(arena, accounts->association_count, sizeof *numbers);
-    for (uint32_t number = 0; number < accounts->association_count; number++)
+    for (uint32_t number = 0; number < accounts->association_count; number++) {
+        const struct cohort_terms *cohort = &accounts->associations[number].cohort;
+        accounts->has_nominal_quotas |= cohort->quota_count > 0;
+        accounts->has_local_queues |= cohort->local_queues != NULL;
         numbers[number] = number;
+    }
 
     qsort_r(numbers, accounts->association_count, sizeof *numbers, by_names, accounts);
     accounts->by_name = numbers;
+}
+
+uint32_t accounts_common_ancestor(const struct accounts *accounts, uint32_t a, uint32_t b)
+{
+    // A parent comes earlier than its children.
+    while (a != b) {
+        if (a > b)
+            a = accounts->associations[a].parent;
+        else
+            b = accounts->associations[b].parent;
+    }
+    return a;
+}
+
+uint32_t accounts_quota_holder(const struct accounts *accounts, uint32_t association)
+{
+    if (!accounts_use_nominal_quotas(accounts))
+        return NO_INDEX;
+
+    while (association != NO_INDEX && accounts->associations[association].cohort.quota_count == 0)
+        association = accounts->associations[association].parent;
+    return association;
+}
+
+uint32_t accounts_cohort_of(const struct accounts *accounts, uint32_t account)
+{
+    uint32_t parent = accounts->associations[account].parent;
+    return parent == 0 ? NO_INDEX : parent;
 }
 
 uint32_t accounts_find(const struct accounts *accounts, const char *account, const char *user,
@@ -110,6 +142,15 @@ const struct partition_terms *accounts_partition(const struct accounts *accounts
     for (size_t index = 0; name && index < accounts->partition_count; index++) {
         if (strcmp(accounts->partitions[index].name, name) == 0)
             return &accounts->partitions[index];
+    }
+    return NULL;
+}
+
+const struct flavor *accounts_flavor(const struct accounts *accounts, const char *name)
+{
+    for (size_t index = 0; name && index < accounts->flavor_count; index++) {
+        if (strcmp(accounts->flavors[index].name, name) == 0)
+            return &accounts->flavors[index];
     }
     return NULL;
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/util/arena.h"
-#include "scheduler/tres.h"
+#include "scheduler/cohort_terms.h"
 
 // What a limit is compared with. A job's limits are tried in this order, which is Slurm's.
 enum limit_scope {
@@ -69,6 +69,10 @@ struct qos {
     const char *preempts; // the QOS whose jobs its own may preempt, joined by '|'; or NULL
     struct victim_terms as_victim;
 
+    // Kueue's WorkloadPriorityClass. It stands in for its jobs' priority under nominal quotas.
+    bool has_quota_priority;
+    int64_t quota_priority;
+
     bool overrides_partition;  // OverPartQOS: its limits come before those of the partition's QOS
     bool lifts_partition_time; // PartitionTimeLimit: its jobs may exceed the partition's MaxTime
 };
@@ -89,6 +93,7 @@ struct association {
     double usage; // of a user: billing in whole units, times seconds
     struct limits limits;
     bool reclaims; // a job within the account's guarantee may evict jobs that borrow
+    struct cohort_terms cohort;
 
     const char *allowed_qos; // names joined by '|'; or NULL
     const char *default_qos; // or NULL
@@ -110,6 +115,8 @@ struct accounts {
     size_t qos_count;
     const struct partition_terms *partitions;
     size_t partition_count;
+    const struct flavor *flavors;
+    size_t flavor_count;
     int64_t usage_as_of; // the time at which the associations' `usage` holds
 
     // As Slurm's AccountingStorageEnforce says.
@@ -117,7 +124,10 @@ struct accounts {
     bool requires_qos;         // a job is refused unless its association allows its QOS
     bool ignores_limits;
 
-    const uint32_t *by_name; // set by accounts_index
+    // Set by accounts_index.
+    const uint32_t *by_name;
+    bool has_nominal_quotas;
+    bool has_local_queues;
 };
 
 // Call it once the associations are complete, before any function below.
@@ -127,6 +137,20 @@ static inline bool accounts_are_used(const struct accounts *accounts)
 {
     return accounts->association_count > 0 || accounts->qos_count > 0;
 }
+
+static inline bool accounts_use_nominal_quotas(const struct accounts *accounts)
+{
+    return accounts->has_nominal_quotas && !accounts->ignores_limits;
+}
+
+// The nearest association that has both at or below it.
+uint32_t accounts_common_ancestor(const struct accounts *accounts, uint32_t a, uint32_t b);
+
+// The nearest account at or above the association that has nominal quotas; or NO_INDEX.
+uint32_t accounts_quota_holder(const struct accounts *accounts, uint32_t association);
+
+// The account's parent; or NO_INDEX if that is the root, which is no cohort.
+uint32_t accounts_cohort_of(const struct accounts *accounts, uint32_t account);
 
 // The association with just these names, or NO_INDEX. `user` and `partition` may be NULL.
 uint32_t accounts_find(const struct accounts *accounts, const char *account, const char *user,
@@ -141,6 +165,7 @@ uint32_t accounts_association_for(const struct accounts *accounts, const char *a
 // Each gives NULL for an unknown name, or for NULL.
 const struct qos *accounts_qos(const struct accounts *accounts, const char *name);
 const struct partition_terms *accounts_partition(const struct accounts *accounts, const char *name);
+const struct flavor *accounts_flavor(const struct accounts *accounts, const char *name);
 
 // Where one part of a request stands in the accounts.
 struct job_accounting {

@@ -178,23 +178,11 @@ static bool protects(const struct guaranteed_account *account, const struct shap
     return is_covered;
 }
 
-// The nearest association that has both at or below it. A parent comes earlier than its children.
-static uint32_t common_ancestor(const struct guarantees *table, uint32_t a, uint32_t b)
-{
-    while (a != b) {
-        if (a > b)
-            a = parent_of(table, a);
-        else
-            b = parent_of(table, b);
-    }
-    return a;
-}
-
 bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claiming_account,
                               const struct shape *victim, enum cut cut)
 {
     uint32_t number = victim->accounting.association;
-    uint32_t common = common_ancestor(table, number, claiming_account);
+    uint32_t common = accounts_common_ancestor(table->accounts, number, claiming_account);
     if (common == claiming_account)
         return false;
 
@@ -231,7 +219,8 @@ bool guarantees_allow_preemption(const struct guarantees *table, const struct sh
                                  const struct shape *victim)
 {
     uint32_t number = victim->accounting.association;
-    uint32_t common = common_ancestor(table, number, preemptor->accounting.association);
+    uint32_t common =
+        accounts_common_ancestor(table->accounts, number, preemptor->accounting.association);
     for (; number != NO_INDEX; number = parent_of(table, number)) {
         // A preemptor that the guarantee did not protect in turn could be evicted from outside, by
         // the very job that its victim goes on to reclaim from.

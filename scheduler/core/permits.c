@@ -1,7 +1,7 @@
 #include "scheduler/core/permits.h"
 
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 #include "scheduler/limits/node_caps.h"
 #include "scheduler/limits/node_limits.h"
 
@@ -19,9 +19,20 @@ static struct node_caps caps_of(const struct scheduler *scheduler, const struct 
         .table = &scheduler->limits, .part = part, .now = scheduler->pass.now};
 }
 
+static bool lacks_nominal_quota(const struct scheduler *scheduler, const struct shape *part)
+{
+    const struct permits *permits = &scheduler->permits;
+    if (!part->charges || permits->ignores_nominal_quota)
+        return false;
+    if (permits->admitted && permits->admitted->number == part->number)
+        return permits->admitted->part != part->part;
+    return cohorts_first_lacking(&scheduler->preemption->cohorts->table, part->charges) != NULL;
+}
+
 static bool is_over_limit(const struct scheduler *scheduler, const struct shape *part)
 {
-    return limits_first_exceeded(&scheduler->limits, part, scheduler->pass.now) != NULL;
+    return lacks_nominal_quota(scheduler, part) ||
+           limits_first_exceeded(&scheduler->limits, part, scheduler->pass.now) != NULL;
 }
 
 static bool is_narrowed(const struct scheduler *scheduler, const struct shape *part)
@@ -81,7 +92,7 @@ bool permits_allow_fit(void *context, struct shape *option, const struct avail_v
 
     // A job with one partition is held as a whole if it is over a limit.
     bool has_other_parts = option->alternative || option->part > 0;
-    if (has_other_parts && is_over_limit(scheduler, option))
+    if ((has_other_parts || option->charges) && is_over_limit(scheduler, option))
         return false;
     if (!is_narrowed(scheduler, option))
         return true;
@@ -98,7 +109,7 @@ bool permits_are_narrow(const struct scheduler *scheduler, const struct shape *s
             continue;
         if (is_narrowed(scheduler, option))
             return true;
-        if (shape->alternative && is_over_limit(scheduler, option))
+        if ((shape->alternative || option->charges) && is_over_limit(scheduler, option))
             return true;
     }
     return false;

@@ -1,6 +1,6 @@
-// Where a job's limits permit it to run. Three things narrow that: a limit on a count of nodes
-// (limits/node_limits.h), a cap on the job's own nodes (limits/node_caps.h), and a limit that holds
-// in only some of its partitions.
+// Where a job's limits permit it to run. Four things narrow that: a limit on a count of nodes
+// (limits/node_limits.h), a cap on the job's own nodes (limits/node_caps.h), a limit that holds in
+// only some of its partitions, and the nominal quota that is left in each of its flavors.
 #pragma once
 
 #include "scheduler/nodes/overlay.h"
@@ -10,6 +10,8 @@ struct scheduler;
 // A zeroed one is empty.
 struct permits {
     bool ignores_limits; // for the moment, fitting is not narrowed
+    bool ignores_nominal_quota;
+    const struct shape *admitted; // for the moment, its shape has quota as just this part; or NULL
 
     // Scratch.
     struct overlay for_fit;

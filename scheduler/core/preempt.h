@@ -8,6 +8,7 @@
 #pragma once
 
 #include "scheduler/core/pass.h"
+#include "scheduler/queue/queue_walk.h"
 
 // Whether a job of the shape might fit with all the jobs gone that it may preempt. It only says no
 // for certain. It is cached as a fit is, and looks at no running job.
@@ -33,5 +34,12 @@ bool pass_has_claim(const struct pass *pass, const struct shape *shape);
 
 // If evicting borrowers would make this job fit, does so. The job must have a claim.
 bool pass_reclaim(struct pass *pass, uint32_t ticket);
+
+// Whether any account has nominal quotas.
+bool pass_has_cohorts(const struct pass *pass);
+
+// Starts some of the jobs of such accounts, whose classes are always held. The queue must be up to
+// date. It returns false once no more of them can start.
+bool pass_admit(struct pass *pass, struct queue_walk *walk);
 
 size_t pass_eviction_count(const struct pass *pass);

@@ -5,7 +5,8 @@
 
 struct preemption_state *preemption_create(const struct policy *policy)
 {
-    if (!policy_preempts(policy) && !policy_reclaims(policy))
+    if (!policy_preempts(policy) && !policy_reclaims(policy) &&
+        !accounts_use_nominal_quotas(&policy->accounts))
         return NULL;
 
     struct preemption_state *state = memory_zeroed(1, sizeof *state);
@@ -16,6 +17,7 @@ struct preemption_state *preemption_create(const struct policy *policy)
     state->reclaims = policy_reclaims(policy);
     if (state->reclaims)
         guarantees_init(&state->guarantees, &policy->accounts);
+    state->cohorts = cohort_state_create(&policy->accounts);
     return state;
 }
 
@@ -31,6 +33,7 @@ void preemption_destroy(struct preemption_state *state)
 
     guarantees_free(&state->guarantees);
     reclaimable_free(&state->reclaimable);
+    cohort_state_destroy(state->cohorts);
     grace_free(&state->grace);
 
     array_free(&state->failures);
@@ -44,6 +47,8 @@ void preemption_note_start(struct scheduler *scheduler, struct running_job *job)
     struct preemption_state *state = scheduler->preemption;
     const struct shape *shape = scheduler_original_of(scheduler, job->ticket);
     state->job_changes++;
+    job->is_victim = false;
+    job->evicted_as_of = 0;
 
     for (const struct shape *part = shape; part; part = part->alternative)
         state->lowest_standing = min_i64(state->lowest_standing, standing_of(&state->rights, part));
@@ -72,6 +77,8 @@ void preemption_note_stop(struct scheduler *scheduler, struct running_job *job, 
 {
     leave_reaches(scheduler->preemption, job);
     leave_guarantees(scheduler, job);
+    if (scheduler->preemption->cohorts)
+        cohort_note_stop(scheduler, job);
     grace_note_stop(scheduler, job, now);
 }
 
@@ -103,6 +110,8 @@ bool preemption_begin_pass(struct scheduler *scheduler)
         state->retry_at = NEVER;
 
     bool has_grace_moved = grace_catch_up(scheduler);
+    if (has_grace_moved && state->cohorts)
+        state->cohorts->openings++;
     return is_retry_due || has_grace_moved;
 }
 
@@ -123,6 +132,8 @@ void preemption_note_allocated(const struct scheduler *scheduler, struct running
 {
     job->part = running_part(scheduler, job);
     job->standing = standing_of(&scheduler->preemption->rights, job->part);
+    if (job->part->charges)
+        cohorts_count(&scheduler->preemption->cohorts->table, job->part->charges, 1);
 
     // Even with a `min_runtime` of 0, a job is not evicted at the very instant of its start.
     struct victim_terms terms = victim_terms_of(&scheduler->policy, job->part);
@@ -217,6 +228,7 @@ static void evict_chosen(struct scheduler *scheduler)
             continue;
 
         struct victim_terms terms = terms_of(scheduler, victim);
+        job_of(scheduler, victim)->is_victim = true;
         if (terms.grace > 0)
             give_grace(scheduler, job_of(scheduler, victim), scheduler->pass.now + terms.grace);
         else

@@ -6,6 +6,7 @@
 //   grace.c                or, if they have a grace time, does both later.
 #pragma once
 
+#include "scheduler/core/cohort_state.h"
 #include "scheduler/core/grace.h"
 #include "scheduler/core/preempt_reach.h"
 #include "scheduler/core/reclaim_borrowers.h"
@@ -55,6 +56,7 @@ struct preemption_state {
     struct reclaimable reclaimable;
     struct gpu_prospect gpu_prospect;
 
+    struct cohort_state *cohorts; // NULL if no account has nominal quotas
     struct grace grace;
 
     uint64_t job_changes;
@@ -68,7 +70,8 @@ struct preemption_state {
 
 // The hooks. All but the first need a scheduler that has such a state.
 
-// NULL if under this policy no job can evict another. The policy is borrowed.
+// NULL if under this policy no job can evict another, and none has nominal quota. The policy is
+// borrowed.
 struct preemption_state *preemption_create(const struct policy *policy);
 void preemption_destroy(struct preemption_state *state);
 
@@ -106,7 +109,8 @@ static inline int64_t running_evictable_from(const struct running_job *job)
     return job->safe_until;
 }
 
-// Sets the job's `part`, `standing` and `safe_until`, once its allocation is complete.
+// Sets the job's `part`, `standing` and `safe_until`, and counts it in its nominal quotas, once its
+// allocation is complete.
 void preemption_note_allocated(const struct scheduler *scheduler, struct running_job *job);
 
 struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job);

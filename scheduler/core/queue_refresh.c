@@ -38,7 +38,9 @@ static bool fits_up_nodes(struct scheduler *scheduler, struct shape *shape)
 static bool must_be_held(struct scheduler *scheduler, const struct class_queue *class_queue)
 {
     struct shape *shape = class_queue->shape;
-    return !scheduler_may_start(scheduler, shape) ||
+
+    // The jobs of accounts with nominal quotas have their turns by other rules: see cohort_state.h.
+    return shape->charges || !scheduler_may_start(scheduler, shape) ||
            !fits_up_nodes(scheduler, shape->job_class->smallest);
 }
 

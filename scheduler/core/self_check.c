@@ -72,6 +72,8 @@ void scheduler_check(const struct scheduler *scheduler)
     check_held(scheduler, &scratch);
     arena_free(&scratch);
 
+    if (scheduler->preemption && scheduler->preemption->cohorts)
+        cohort_check(scheduler);
     nodes_check(&scheduler->nodes);
     queue_check(&scheduler->queue);
 }

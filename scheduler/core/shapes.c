@@ -1,6 +1,7 @@
 // Makes a shape for each distinct request, and finds out whether it can ever run.
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt.h"
+#include "scheduler/core/preempt_state.h"
 #include "scheduler/nodes/rejection.h"
 
 static void reject(struct scheduler *scheduler, struct shape *shape, const struct error *why)
@@ -28,6 +29,9 @@ static bool apply_limits(struct scheduler *scheduler, struct shape *part, struct
 {
     const struct variant *variant = variant_of(&scheduler->variants, part);
     if (!limits_resolve(&scheduler->limits, part, variant ? variant->withheld : NULL, why_not))
+        return false;
+    if (pass_has_cohorts(&scheduler->pass) &&
+        !cohorts_resolve(&scheduler->preemption->cohorts->table, part, why_not))
         return false;
     return part->attrs.limit == 0 || limits_allow_time(part, part->attrs.limit, why_not);
 }

@@ -27,6 +27,8 @@ struct running_job {
     const struct shape *part; // the alternative that it runs as
     int64_t standing;         // as in preempt_rights.h
     int64_t safe_until;       // it may not be evicted before this time; NEVER if it never may
+    bool is_victim;           // another job has chosen it
+    uint64_t evicted_as_of; // if it evicted others for its quota, the `ends` of cohort_state.h then
 };
 
 typedef ARRAY(struct running_job *) running_job_list;

@@ -1,7 +1,7 @@
 // Why a shape does not start. The cause is found by trying: the shape is relaxed by one resource at
 // a time, and the one whose removal makes it fit is the cause.
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 #include "scheduler/limits/node_caps.h"
 #include "scheduler/limits/node_limits.h"
 #include "scheduler/query.h"
@@ -213,6 +213,21 @@ static const struct limit_check *limit_in_the_way(struct scheduler *scheduler, s
     return NULL;
 }
 
+// What the shape's first flavors lack, if it lacks nominal quota in all of them; else NULL.
+static const struct cohort_charge *quota_in_the_way(const struct scheduler *scheduler,
+                                                    const struct shape *shape)
+{
+    if (!shape->charges)
+        return NULL;
+
+    const struct cohort_table *table = &scheduler->preemption->cohorts->table;
+    for (const struct shape *part = shape->alternative; part; part = part->alternative) {
+        if (!cohorts_first_lacking(table, part->charges))
+            return NULL;
+    }
+    return cohorts_first_lacking(table, shape->charges);
+}
+
 enum cause query_cause_on_up_nodes(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = scheduler_shape_at(scheduler, number);
@@ -242,11 +257,13 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number)
         return CAUSE_QUOTA;
     if (shape->rejection && shape->original)
         return cause_of_variant(scheduler, shape);
+    if (quota_in_the_way(scheduler, shape))
+        return CAUSE_LIMIT;
 
     const struct shape *part = shape;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
     if (check)
-        return check->qos || check->association ? CAUSE_LIMIT : CAUSE_LICENCE;
+        return check->qos || check->association || check->quota ? CAUSE_LIMIT : CAUSE_LICENCE;
 
     // What limits permit can change while the nodes do not.
     if (shape->alternative && shape_has_limits(shape))
@@ -275,7 +292,8 @@ bool query_is_held_despite_room(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = scheduler_shape_at(scheduler, number);
     const struct shape *limited = shape;
-    if (users_may_start(&scheduler->users, shape) && !limit_in_the_way(scheduler, shape, &limited))
+    if (users_may_start(&scheduler->users, shape) && !quota_in_the_way(scheduler, shape) &&
+        !limit_in_the_way(scheduler, shape, &limited))
         return false;
 
     for (const struct shape *part = shape; part; part = part->alternative) {
@@ -301,6 +319,12 @@ static bool describe_obstacle(struct scheduler *scheduler, struct shape *shape, 
 
     if (shape->rejection) {
         error_append(words, "the limit on one job's time");
+        return true;
+    }
+
+    const struct cohort_charge *lacking = quota_in_the_way(scheduler, shape);
+    if (lacking) {
+        cohorts_describe_lack(&scheduler->preemption->cohorts->table, *lacking, words);
         return true;
     }
 
@@ -337,6 +361,12 @@ void query_job_rivals(struct scheduler *scheduler, uint32_t ticket, ticket_list 
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     if (shape->rejection)
         return;
+
+    const struct cohort_charge *lacking = quota_in_the_way(scheduler, shape);
+    if (lacking) {
+        cohort_list_rivals(scheduler, lacking->balance, rivals);
+        return;
+    }
 
     const struct shape *part = shape;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);

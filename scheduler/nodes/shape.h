@@ -85,8 +85,9 @@ struct shape {
     // How the queue treats it.
     const struct request *request; // this part's
     struct job_accounting accounting;
-    const struct shape_limits *limits; // those that hold for this part; see limits/limits.h
-    struct shape *original;            // of a variant, as in core/variants.h; else NULL
+    const struct shape_limits *limits;    // those that hold for this part; see limits/limits.h
+    const struct cohort_charges *charges; // NULL without nominal quotas; see limits/cohorts.h
+    struct shape *original;               // of a variant, as in core/variants.h; else NULL
     struct queue_attrs attrs;
     struct partition_attrs partition;
     uint32_t user;              // in the user table; NO_INDEX if users are not told apart

@@ -50,6 +50,12 @@ static bool start_ahead(struct pass *pass, struct queue_walk *walk, const struct
 
 void serve_claims(struct pass *pass, struct queue_walk *walk)
 {
+    while (pass_has_cohorts(pass) && pass_may_start_more(pass)) {
+        pass_refresh_queue(pass);
+        if (!pass_admit(pass, walk))
+            break;
+    }
+
     while (pass_may_reclaim(pass) && pass_may_start_more(pass)) {
         pass_refresh_queue(pass);
         if (!start_ahead(pass, walk, &BY_CLAIM))
@@ -119,8 +125,11 @@ void serve_queue(struct pass *pass, struct queue_walk *walk)
     const struct shape *blocked = NULL;
     size_t evictions_when_blocked = 0;
 
+    bool has_cohorts = pass_has_cohorts(pass);
     while (pass_may_start_more(pass)) {
         pass_refresh_queue(pass);
+        if (has_cohorts && pass_admit(pass, walk))
+            continue;
         if (!queue_first_class(pass->queue))
             break;
         if (serve_ahead_of_first_job(pass, walk))

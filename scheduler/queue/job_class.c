@@ -21,10 +21,11 @@ struct class_key {
 END_COMPARED_AS_BYTES
 
 // Less memory does not always make a chain fit sooner, and a throttle counts the jobs of one shape.
+// Memory also counts towards nominal quotas.
 static bool needs_own_class(const struct shape *shape)
 {
     return shape_next_part(shape) || shape->strategy != STRATEGY_NONE || shape->rejection ||
-           shape->attrs.max_running > 0;
+           shape->attrs.max_running > 0 || shape->charges;
 }
 
 static uint32_t find_class_number(struct job_classes *table, const struct shape *shape,

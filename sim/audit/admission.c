@@ -1,5 +1,6 @@
 #include "sim/audit/admission.h"
 
+#include "sim/audit/cohorts.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/reference.h"
 #include "sim/audit/reservations.h"
@@ -31,8 +32,11 @@ static size_t count_admitted(const struct auditor *auditor, size_t job)
 {
     const struct audit_claim *claim = audit_claim_of(auditor, job);
     size_t count = 0;
-    for (size_t part = 0; part < claim->part_count; part++)
-        count += audit_terms_admit(auditor, claim->parts[part], job);
+    for (uint32_t part = 0; part < claim->part_count; part++) {
+        const struct request *request = request_part(auditor_request(auditor, job), part);
+        count += audit_terms_admit(auditor, claim->parts[part], job) &&
+                 !audit_exceeds_nominal_quota(auditor, request);
+    }
     return count;
 }
 

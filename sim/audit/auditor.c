@@ -1,6 +1,7 @@
 #include "sim/audit/auditor.h"
 
 #include "base/util/memory.h"
+#include "sim/audit/cohorts.h"
 #include "sim/audit/fitting.h"
 #include "sim/audit/holds.h"
 #include "sim/audit/limits.h"
@@ -67,6 +68,7 @@ void auditor_init(struct auditor *auditor, const struct sim_config *config,
     auditor->releases = audit_find_releases(auditor);
     auditor->nodes = audit_nodes_create(auditor);
     auditor->reservations = audit_reservations_create(auditor);
+    auditor->cohorts = audit_cohorts_create(auditor);
     auditor->limits = audit_limits_create(auditor);
     auditor->fitting = audit_fitting_create(auditor);
 

@@ -11,6 +11,7 @@ struct auditor {
 
     struct audit_nodes *nodes;
     struct audit_limits *limits;
+    struct audit_cohorts *cohorts;
     struct audit_fitting *fitting;
     struct audit_reservations *reservations;
 

@@ -1,5 +1,6 @@
 #include "sim/audit/interruption_checks.h"
 
+#include "sim/audit/cohorts.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/nodes.h"
 #include "sim/audit/reference.h"
@@ -192,12 +193,18 @@ static enum audit_fault check_eviction(const struct auditor *auditor, struct rep
     eviction.association = accounts_of_request(&policy->accounts, eviction.victim).association;
 
     struct victim_terms terms = audit_victim_terms(auditor, eviction.victim);
-    int64_t chosen_at = attempt->end - terms.grace;
+
+    // A job that must give up its nominal quota has no grace time, and keeps its place.
+    bool is_for_quota =
+        attempt->mode == PREEMPT_MODE_RESUME && audit_evicted_for_quota(auditor, instant, attempt);
+    int64_t chosen_at = is_for_quota ? attempt->end : attempt->end - terms.grace;
     int64_t time_run = chosen_at - attempt->start;
     if (auditor_was_under_way(auditor, attempt))
         time_run += request_source(eviction.victim)->prior_runtime;
     if (terms.mode == PREEMPT_MODE_OFF || time_run < terms.min_runtime)
         return AUDIT_INTERRUPTED_WITHOUT_CAUSE;
+    if (is_for_quota)
+        return AUDIT_OK;
 
     bool has_cause = eviction.is_immediate ? some_start_may_evict(&eviction)
                                            : some_waiting_job_may_evict(&eviction, chosen_at);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/audit/cohorts.h"
 #include "sim/audit/reference.h"
 #include "sim/audit/reservations.h"
 
@@ -43,6 +44,12 @@ static uint32_t make_claim(const struct auditor *auditor, struct audit_limits *l
         claim.part_count++;
         claim.depends_on_time_limit |= counts_minutes(terms);
     }
+
+    // This sets the list apart from that of a job with the same terms and no such quota.
+    claim.has_nominal_quota =
+        audit_quota_holder(auditor, auditor_request(auditor, job)) != NO_INDEX;
+    if (claim.has_nominal_quota)
+        array_push(&parts, NULL);
 
     uint32_t number = intern_add(&limits->lists, parts.items, parts.count * sizeof *parts.items);
     array_free(&parts);
@@ -300,6 +307,7 @@ struct audit_hold audit_hold_of(const struct auditor *auditor, size_t job, int64
 {
     const struct audit_claim *claim = audit_claim_of(auditor, job);
     struct audit_hold hold = hold_under(auditor, claim->parts[0], job, now);
+    hold.is_possible |= claim->has_nominal_quota;
     for (size_t part = 1; part < claim->part_count; part++) {
         if (hold.charge && audit_terms_have(claim->parts[part], hold.charge))
             continue;
@@ -363,6 +371,8 @@ enum audit_fault audit_limits_acquire(struct auditor *auditor, const struct atte
     enum audit_fault fault = AUDIT_OK;
     if (!is_exempt && !audit_terms_admit(auditor, terms, attempt->job))
         fault = AUDIT_OVER_LIMIT;
+    if (!audit_cohorts_acquire(auditor, attempt))
+        fault = AUDIT_OVER_LIMIT;
 
     for (size_t index = 0; index < terms->charge_count; index++) {
         const struct audit_charge *charge = &terms->charges[index];
@@ -380,4 +390,5 @@ void audit_limits_release(struct auditor *auditor, const struct attempt *attempt
     for (size_t index = 0; index < terms->charge_count; index++)
         if (terms->charges[index].measure != MEASURE_JOB_NODES)
             count(auditor, &terms->charges[index], attempt, -1);
+    audit_cohorts_release(auditor, attempt);
 }

@@ -8,6 +8,7 @@ struct audit_claim {
     const struct audit_terms *const *parts;
     uint32_t part_count;
     bool depends_on_time_limit; // so do the jobs' charges
+    bool has_nominal_quota;
 };
 
 // The result lives in the auditor's arena.
@@ -49,7 +50,8 @@ struct audit_hold {
     const struct audit_charge *charge; // one that holds it for certain; or NULL
 
     // They may hold it even so: because of the nodes that it would get, of the licences that
-    // reservations withhold from it, or because they differ among its alternatives.
+    // reservations withhold from it, of its nominal quota, or because they differ among its
+    // alternatives.
     bool is_possible;
 };
 

@@ -1,6 +1,7 @@
 #include "sim/scenario/account_keys.h"
 
 #include "sim/scenario/account_tree.h"
+#include "sim/scenario/cohort_keys.h"
 #include "sim/scenario/key_values.h"
 #include "sim/scenario/qos_keys.h"
 
@@ -49,15 +50,20 @@ static void fit_enforcement_to_site(struct accounts *accounts, const struct doc 
 }
 
 bool account_keys_read(struct accounts *accounts, const struct doc *policy,
-                       const struct site_rules *site, struct arena *arena,
-                       struct warnings *warnings, struct error *error)
+                       const struct doc *of_cluster, const struct site_rules *site,
+                       struct arena *arena, struct warnings *warnings, struct error *error)
 {
-    const struct doc *qos = doc_get(policy, "qos");
-    const struct doc *tree = doc_get(policy, "accounts");
+    const struct doc *qos = doc_merge(arena, doc_get(of_cluster, "qos"), doc_get(policy, "qos"));
+    const struct doc *tree =
+        doc_merge(arena, doc_get(of_cluster, "accounts"), doc_get(policy, "accounts"));
 
     // A site's associations name its QOS, even if the table of those is not at hand.
     bool checks_qos = !key_is_none(qos) && (site->qos || !site->accounts);
     if (!qos_keys_read(accounts, doc_merge(arena, site->qos, qos), arena, error))
+        return false;
+    const struct doc *flavors =
+        doc_merge(arena, doc_get(of_cluster, "flavors"), doc_get(policy, "flavors"));
+    if (!flavor_keys_read(accounts, flavors, arena, error))
         return false;
     if (!account_tree_read(accounts, doc_merge(arena, site->accounts, tree), checks_qos, arena,
                            error))

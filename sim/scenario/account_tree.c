@@ -2,6 +2,7 @@
 #include "sim/scenario/account_tree.h"
 
 #include "base/util/intern.h"
+#include "sim/scenario/cohort_keys.h"
 #include "sim/scenario/key_values.h"
 #include "sim/scenario/limit_keys.h"
 #include "sim/scenario/qos_keys.h"
@@ -14,7 +15,7 @@ enum {
     BEING_ADDED = INT32_MAX, // in place of a number, while an account's ancestors are added
 };
 
-static const char *const ACCOUNT_KEYS[] = {"parent", COMMON_KEYS, "reclaim", "users"};
+static const char *const ACCOUNT_KEYS[] = {"parent", COMMON_KEYS, "reclaim", "users", COHORT_KEYS};
 static const char *const USER_KEYS[] = {COMMON_KEYS, "usage", "default", "partitions",
                                         "other_partitions"};
 static const char *const PARTITION_KEYS[] = {COMMON_KEYS, "usage"};
@@ -245,6 +246,8 @@ static bool add_account(struct tree_reader *reader, uint32_t item, int depth, st
     if (!add_parent(reader, entry, depth, &account.parent, error))
         return false;
     if (!read_association(reader, &account, entry, NAMES(ACCOUNT_KEYS), error))
+        return false;
+    if (!cohort_keys_read(&account, entry->value, reader->accounts, reader->arena, error))
         return false;
 
     uint32_t number = (uint32_t)reader->associations.count;

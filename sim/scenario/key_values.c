@@ -40,6 +40,12 @@ bool key_read_number(const struct doc *map, const char *key, double *number, str
     return !value || number_read(value, key, false, number, error);
 }
 
+bool key_read_signed(const struct doc *map, const char *key, int64_t *number, struct error *error)
+{
+    struct value_type type = {key, .example = "100", .quantity = QUANTITY_COUNT, .is_signed = true};
+    return value_read_key(&type, map, number, error);
+}
+
 bool key_read_priority(const struct doc *map, const char *key, int64_t *priority,
                        struct error *error)
 {

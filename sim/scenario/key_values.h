@@ -13,6 +13,7 @@ bool key_read_duration(const struct doc *map, const char *key, int64_t *duration
                        struct error *error);
 bool key_read_priority(const struct doc *map, const char *key, int64_t *priority,
                        struct error *error);
+bool key_read_signed(const struct doc *map, const char *key, int64_t *number, struct error *error);
 bool key_read_number(const struct doc *map, const char *key, double *number, struct error *error);
 bool key_read_name(const struct doc *map, const char *key, const char **name, struct error *error);
 bool key_read_preempt_mode(const struct doc *map, const char *key, enum preempt_mode *mode,

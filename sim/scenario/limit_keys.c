@@ -89,8 +89,8 @@ static bool parse_minutes(const struct doc *value, struct limit *limit)
     return true;
 }
 
-static bool read_limit(struct limit *limit, const struct doc_item *item, struct arena *arena,
-                       struct error *error)
+bool limit_key_read(struct limit *limit, const struct doc_item *item, struct arena *arena,
+                    struct error *error)
 {
     if (!read_tres(item, &limit->tres, arena, error))
         return false;
@@ -149,7 +149,7 @@ bool limit_keys_read(struct limits *limits, const struct doc_item *entry, enum l
     for (enum limit_scope scope = 0; scope < LIMIT_SCOPES; scope++) {
         for (size_t index = 0; maps[scope] && index < maps[scope]->count; index++) {
             next->scope = scope;
-            if (!read_limit(next, &maps[scope]->items[index], arena, error))
+            if (!limit_key_read(next, &maps[scope]->items[index], arena, error))
                 return false;
             next++;
         }

@@ -10,3 +10,7 @@ enum limit_holder { HOLDER_ACCOUNT, HOLDER_USER, HOLDER_QOS };
 // keys are among `other_keys`. The limits borrow from the tree and the arena.
 bool limit_keys_read(struct limits *limits, const struct doc_item *entry, enum limit_holder holder,
                      struct names other_keys, struct arena *arena, struct error *error);
+
+// Reads one entry such as `gpus: 16` into a limit whose scope is set.
+bool limit_key_read(struct limit *limit, const struct doc_item *item, struct arena *arena,
+                    struct error *error);

@@ -6,8 +6,9 @@
 enum { MAX_QOS = 10000 };
 
 static const char *const QOS_KEYS[] = {
-    "priority", "usage_factor", "preempts",       "preempt_mode",
-    "grace",    "min_runtime",  "over_partition", "over_partition_time",
+    "priority",       "usage_factor", "preempts",       "preempt_mode",
+    "grace",          "min_runtime",  "over_partition", "over_partition_time",
+    "quota_priority",
 };
 
 static bool read_victim_terms(struct victim_terms *terms, const struct doc *map,
@@ -27,7 +28,9 @@ static bool read_qos(struct qos *qos, const struct doc_item *entry, struct arena
         return false;
 
     const struct doc *map = entry->value;
+    qos->has_quota_priority = doc_get(map, "quota_priority") != NULL;
     return key_read_priority(map, "priority", &qos->priority, error) &&
+           key_read_signed(map, "quota_priority", &qos->quota_priority, error) &&
            key_read_number(map, "usage_factor", &qos->usage_factor, error) &&
            key_read_names(map, "preempts", arena, &qos->preempts, error) &&
            read_victim_terms(&qos->as_victim, map, error) &&

@@ -278,7 +278,8 @@ static bool read_policy(const struct key_input *input, struct error *error)
         return false;
 
     scenario->policy.accounts = scenario->cluster_config.accounts;
-    return account_keys_read(&scenario->policy.accounts, input->value, &scenario->site,
+    return account_keys_read(&scenario->policy.accounts, input->value,
+                             scenario->cluster_config.policy_keys, &scenario->site,
                              &scenario->arena, input->warnings, error);
 }
 

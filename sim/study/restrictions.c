@@ -27,6 +27,8 @@ static bool has_limits(const struct accounts *accounts)
 {
     if (accounts->ignores_limits)
         return false;
+    if (accounts->has_nominal_quotas)
+        return true;
 
     for (size_t index = 0; index < accounts->association_count; index++) {
         if (any_limit_holds(accounts->associations[index].limits))

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/util/format.h"
+#include "workloads/requests/flavors.h"
 #include "workloads/requests/partitions.h"
 
 // Every Slurm site has this QOS.
@@ -65,6 +66,17 @@ static const char *default_account(struct request_builder *builder)
     return builder->default_accounts.items[number];
 }
 
+// The account that has a local queue of this name in the job's namespace; or NULL.
+static const char *account_of_local_queue(struct request_builder *builder, const char *name)
+{
+    const struct accounts *accounts = accounts_of(builder);
+    const char *queue = arena_format(&builder->scratch, "%s/%s", builder->submitter.user, name);
+    for (size_t index = 0; index < accounts->association_count; index++)
+        if (list_has(accounts->associations[index].cohort.local_queues, queue))
+            return accounts->associations[index].account;
+    return NULL;
+}
+
 // Slurm keeps the names of accounts and of QOS in lower case, however a job writes them.
 static const char *choose_account(struct request_builder *builder, const char *named)
 {
@@ -73,6 +85,10 @@ static const char *choose_account(struct request_builder *builder, const char *n
         return named;
     if (!named)
         return default_account(builder);
+
+    const char *behind = accounts->has_local_queues ? account_of_local_queue(builder, named) : NULL;
+    if (behind)
+        return behind;
     if (has_account(accounts, named))
         return named;
 
@@ -99,7 +115,10 @@ static const char *default_qos(const struct accounts *accounts, uint32_t associa
     const char *allowed = allowed_qos(accounts, association);
     if (allowed && *allowed && !strchr(allowed, '|'))
         return allowed;
-    if (allowed || accounts_qos(accounts, NORMAL_QOS))
+
+    // In Kueue, a class of that name is like any other.
+    const struct qos *normal = accounts_qos(accounts, NORMAL_QOS);
+    if (allowed || (normal && !normal->has_quota_priority))
         return NORMAL_QOS;
     return NULL;
 }
@@ -148,6 +167,16 @@ int64_t admission_max_time(const struct request_builder *builder, const struct j
 
 // Reasons to refuse. Each of these functions returns one, which lasts until the next job, or NULL.
 
+static const char *describe_unknown_account(struct request_builder *builder, const char *name)
+{
+    if (!accounts_of(builder)->has_local_queues)
+        return arena_format(&builder->scratch, "there is no account '%.80s'", name);
+    return arena_format(
+        &builder->scratch,
+        "there is no account '%.80s', and no such local queue in the namespace %.80s", name,
+        builder->submitter.user);
+}
+
 // A name that nothing defines would escape every limit, so it passes only where there are none.
 static const char *check_account(struct request_builder *builder, const struct applicant *job)
 {
@@ -156,7 +185,7 @@ static const char *check_account(struct request_builder *builder, const struct a
     if (!matters || accounts->association_count == 0)
         return NULL;
     if (job->account && !has_account(accounts, job->account))
-        return arena_format(&builder->scratch, "there is no account '%.80s'", job->account);
+        return describe_unknown_account(builder, job->account);
     if (!accounts->requires_association || !builder->submitter.is_named)
         return NULL;
 
@@ -374,6 +403,8 @@ void alternatives_admit(struct request_builder *builder, const struct job_spec *
         if (refusal)
             parts->items[index].ext.refusal = intern_text(builder->parts, refusal);
     }
+    if (accounts_use_nominal_quotas(accounts_of(builder)))
+        alternatives_take_flavors(builder, accounts_of(builder));
 
     const struct slurm_config *config = builder->submit_context.slurm_config;
     if (!builder->partition_refusal || !config || !config->enforces_all_partitions)

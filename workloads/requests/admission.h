@@ -16,7 +16,7 @@ struct job_accounting admission_accounting(struct request_builder *builder,
 // The longest that the accounts let such a job run; NEVER if they do not say.
 int64_t admission_max_time(const struct request_builder *builder, const struct job_accounting *job);
 
-// Gives each of the builder's alternatives its account and QOS, or a refusal. It may lower the
-// limit in `built`.
+// Gives each of the builder's alternatives its account and QOS, or a refusal; and then its flavors.
+// It may lower the limit in `built`.
 void alternatives_admit(struct request_builder *builder, const struct job_spec *spec,
                         struct built_request *built);
