@@ -114,15 +114,30 @@ static const char *margin_words(struct sheet *sheet, const json_t *comparison, c
                         speed_error_words(sheet, figure_in(faster, "speed_margins[].*", "holds")));
 }
 
+static bool margin_flips(const json_t *margin)
+{
+    return json_is_number(json_find(margin, "slower.flips")) ||
+           json_is_number(json_find(margin, "faster.flips"));
+}
+
+// Those that flip come first, so that they are the last to be left to the details.
 static void add_speed_facts(struct sheet *sheet, const json_t *comparison)
 {
+    static const bool FLIPS_IN_ORDER[] = {true, false};
+
     enum sheet_section section = sheet->section;
-    size_t index;
-    const json_t *margin;
-    json_array_foreach (json_object_get(comparison, "speed_margins"), index, margin) {
-        if (index == MAX_SPEED_FACTS)
-            sheet_section(sheet, SECTION_DETAILS);
-        sheet_fact(sheet, "Speed margin", margin_words(sheet, comparison, margin));
+    size_t count = 0;
+    for (size_t round = 0; round < LENGTH(FLIPS_IN_ORDER); round++) {
+        size_t index;
+        const json_t *margin;
+        json_array_foreach (json_object_get(comparison, "speed_margins"), index, margin) {
+            if (margin_flips(margin) != FLIPS_IN_ORDER[round])
+                continue;
+            if (count == MAX_SPEED_FACTS)
+                sheet_section(sheet, SECTION_DETAILS);
+            sheet_fact(sheet, "Speed margin", margin_words(sheet, comparison, margin));
+            count++;
+        }
     }
     sheet_section(sheet, section);
 }

@@ -193,6 +193,9 @@ TEST(it_finds_the_speed_at_which_the_choice_flips)
     assert_true(json_is_null(json_find(slow, "faster.flips")));
     assert_true(json_is_null(json_find(speed_margin(summary, "fast"), "slower.flips")));
     assert_contains(summary_text(0, NO_WAIT), "70% slower, \"three fast\" would be best");
+
+    const char *text = summary_text(0, NO_WAIT);
+    assert_true(strstr(text, "slow: against") < strstr(text, "fast: the choice is the same"));
 }
 
 // The job runs at 4 on the new GPU, whatever the pool says, and at 2.3 on the other.
