@@ -1,5 +1,8 @@
 #include "loadgen/http/kubeconfig.h"
 
+#include <pthread.h>
+
+#include "base/io/child.h"
 #include "base/util/clock.h"
 #include "base/util/format.h"
 #include "loadgen/http/credential_checks.h"
@@ -14,6 +17,16 @@
 struct credential_source {
     const struct doc *token_file;
     struct exec_plugin plugin;
+
+    bool has_thread; // which is yet to be joined
+    pthread_t thread;
+    _Atomic bool is_ready;
+
+    // Until it is ready, only the thread touches these.
+    struct arena arena; // has the texts of all credentials from this source
+    struct kube_credential fetched;
+    bool has_succeeded;
+    struct error error;
 };
 
 // To ignore one of these would be to reach another server, or as another user, than kubectl does.
@@ -299,24 +312,65 @@ bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *co
     return read_context(config, root, entry, runs_plugin, error);
 }
 
+// ---- Renewal ----
+
+static void *fetch_credential(void *context)
+{
+    struct credential_source *source = context;
+    if (source->token_file)
+        source->has_succeeded =
+            read_token_file(source->token_file, &source->arena, &source->fetched, &source->error);
+    else
+        source->has_succeeded =
+            exec_plugin_run(&source->plugin, &source->arena, &source->fetched, &source->error);
+
+    source->is_ready = true;
+    return NULL;
+}
+
+void kubeconfig_begin_renewal(struct kubeconfig *config)
+{
+    struct credential_source *source = config->source;
+    if (source->has_thread || source->is_ready)
+        return;
+
+    source->fetched = config->credential;
+    source->has_thread = pthread_create(&source->thread, NULL, fetch_credential, source) == 0;
+    if (!source->has_thread)
+        fetch_credential(source);
+}
+
+bool kubeconfig_renewal_is_ready(const struct kubeconfig *config)
+{
+    return config->source->is_ready;
+}
+
 bool kubeconfig_renew(struct kubeconfig *config, struct error *error)
 {
-    const struct credential_source *source = config->source;
-    struct kube_credential renewed = config->credential;
+    struct credential_source *source = config->source;
+    kubeconfig_begin_renewal(config);
+    if (source->has_thread)
+        pthread_join(source->thread, NULL);
+    source->has_thread = false;
+    source->is_ready = false;
 
-    bool is_renewed;
-    if (source->token_file)
-        is_renewed = read_token_file(source->token_file, &config->arena, &renewed, error);
+    if (source->has_succeeded)
+        config->credential = source->fetched;
     else
-        is_renewed = exec_plugin_run(&source->plugin, &config->arena, &renewed, error);
-
-    if (is_renewed)
-        config->credential = renewed;
-    return is_renewed;
+        *error = source->error;
+    return source->has_succeeded;
 }
 
 void kubeconfig_free(struct kubeconfig *config)
 {
+    struct credential_source *source = config->source;
+    if (source && source->has_thread) {
+        child_kill_running();
+        pthread_join(source->thread, NULL);
+    }
+    if (source)
+        arena_free(&source->arena);
+
     arena_free(&config->arena);
     *config = (struct kubeconfig){0};
 }

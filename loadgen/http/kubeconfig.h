@@ -40,5 +40,11 @@ bool kubeconfig_load(struct kubeconfig *config, const char *path, const char *co
 // for the plugin, for a limited time. The caller may have signals blocked.
 bool kubeconfig_renew(struct kubeconfig *config, struct error *error);
 
+// A cloud's plugin takes seconds, for which a test must not stand still. The first starts a renewal
+// on another thread, unless one is under way. Once the second is true, kubeconfig_renew takes its
+// result without waiting.
+void kubeconfig_begin_renewal(struct kubeconfig *config);
+bool kubeconfig_renewal_is_ready(const struct kubeconfig *config);
+
 // A zeroed kubeconfig may be freed too.
 void kubeconfig_free(struct kubeconfig *config);

@@ -126,6 +126,28 @@ TEST(a_plugins_token_is_renewed_before_it_expires)
     assert_in_range(occurrences(read_file("runs"), "run"), 2, 30);
 }
 
+TEST(a_renewal_that_has_begun_does_not_hold_up_the_caller)
+{
+    write_config(SERVER, PLUGIN(""));
+    write_plugin(answer("\"token\": \"first\""));
+    struct kubeconfig config;
+    struct error error;
+    load(&config, NULL);
+    write_plugin(text_of("until [ -e go ]; do sleep 0.01; done; echo run >> runs\n%s",
+                         answer("\"token\": \"second\"")));
+
+    kubeconfig_begin_renewal(&config);
+    kubeconfig_begin_renewal(&config);
+    assert_false(kubeconfig_renewal_is_ready(&config));
+    assert_string_equal(config.credential.token, "first");
+
+    write_file("go", "");
+    assert_true(kubeconfig_renew(&config, &error));
+    assert_string_equal(config.credential.token, "second");
+    assert_string_equal(read_file("runs"), "run\n");
+    kubeconfig_free(&config);
+}
+
 TEST(a_failed_renewal_keeps_the_old_credential)
 {
     write_config(SERVER, "{tokenFile: token}");
@@ -316,6 +338,7 @@ int main(void)
         FAKED(each_kind_of_token_gets_in_and_is_written_nowhere),
         FAKED(a_refused_token_is_not_shown),
         FAKED(a_plugins_token_is_renewed_before_it_expires),
+        FAKED(a_renewal_that_has_begun_does_not_hold_up_the_caller),
         FAKED(a_failed_renewal_keeps_the_old_credential),
         FAKED(certificates_come_from_files_from_data_and_from_plugins),
         FAKED(a_plugin_gets_its_arguments_and_the_cluster_without_a_shell),
