@@ -3,6 +3,7 @@
 #include "base/io/text_join.h"
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
+#include "workloads/kubernetes/contents.h"
 #include "workloads/traces/trace.h"
 
 // The keys of a stream that decide how its trace is parsed.
@@ -11,7 +12,8 @@ struct parse_options {
     uint64_t columns_digest;  // 0 without a `columns` map
     uint64_t encoding_digest; // 0 without an `encoding`
     struct notation notation;
-    int64_t from; // if it is a date, and else 0; only a snapshot depends on it
+    int64_t from;          // if it is a date, and else 0; only a snapshot depends on it
+    bool supplies_runtime; // see `minds_stream_runtime`
 };
 
 struct cached_trace {
@@ -27,6 +29,7 @@ struct cached_file {
     ARRAY(struct cached_trace *) traces; // one for each way in which it was parsed
 
     ARRAY(struct text_part) parts; // none, unless the path stands for several files
+    const char *separator;         // that is put between them
     struct arena part_paths;
 };
 
@@ -87,14 +90,18 @@ static struct cached_file *find_or_add_file(struct file_cache *cache, const char
 }
 
 void file_cache_join(struct file_cache *cache, const char *path, const char *const *parts,
-                     size_t count)
+                     size_t count, const char *separator)
 {
     pthread_mutex_lock(&cache->lock);
     struct cached_file *file = find_or_add_file(cache, path);
     for (size_t index = file->parts.count; index < count; index++) {
         struct text_part part = {.path = arena_text(&file->part_paths, parts[index])};
         array_push(&file->parts, part);
+
+        // The joined text will have it, and it may be long.
+        text_free(&find_or_add_file(cache, parts[index])->text);
     }
+    file->separator = separator;
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -122,16 +129,18 @@ static bool read_text(const struct file_cache *cache, struct cached_file *file,
     if (file->text.bytes)
         return true;
 
-    bool is_read =
-        file->parts.count > 0
-            ? text_join(&file->text, file->path, file->parts.items, file->parts.count, error)
-            : text_read(&file->text, file->path, named_at, allows_zeros, error);
+    bool is_read = file->parts.count > 0
+                       ? text_join(&file->text, file->path, file->parts.items, file->parts.count,
+                                   file->separator, error)
+                       : text_read(&file->text, file->path, named_at, allows_zeros, error);
     if (!is_read)
         return false;
 
     file->has_facts = true;
-    if (!text_has_zeros(&file->text))
+    if (!text_has_zeros(&file->text)) {
         file->facts.machine_cpus = swf_machine_cpus(&file->text);
+        file->facts.kube_contents = kube_text_contents(&file->text);
+    }
     if (cache->records)
         file->facts.checksum = text_checksum(&file->text);
     return true;
@@ -174,9 +183,11 @@ const struct text *file_cache_text(struct file_cache *cache, const char *path,
     return is_read ? &file->text : NULL;
 }
 
-static struct parse_options parse_options_of(const struct stream *stream)
+static struct parse_options parse_options_of(const struct stream_builder *builder)
 {
+    const struct stream *stream = builder->stream;
     struct parse_options options = {.format = stream->format, .notation = stream->notation};
+    options.supplies_runtime = stream_builder_supplies(builder, FIELD_RUNTIME);
     if (stream->from.is_date)
         options.from = stream->from.time;
     if (stream->columns)
@@ -194,14 +205,17 @@ static bool parse_options_equal(const struct parse_options *a, const struct pars
 
 // NULL if the file was not yet parsed in the way that this stream asks for.
 static const struct parsed_trace *find_parsed_trace(const struct cached_file *file,
-                                                    const struct stream *stream)
+                                                    const struct stream_builder *builder)
 {
-    struct parse_options options = parse_options_of(stream);
+    struct parse_options options = parse_options_of(builder);
     for (size_t index = 0; index < file->traces.count; index++) {
         const struct cached_trace *trace = file->traces.items[index];
         bool has_other_moment =
             trace->parsed.notes.is_snapshot && trace->options.from != options.from;
-        if (parse_options_equal(&trace->options, &options) && !has_other_moment)
+        bool has_other_runtimes = trace->parsed.notes.minds_stream_runtime &&
+                                  trace->options.supplies_runtime != options.supplies_runtime;
+        if (parse_options_equal(&trace->options, &options) && !has_other_moment &&
+            !has_other_runtimes)
             return &trace->parsed;
     }
     return NULL;
@@ -234,7 +248,7 @@ static bool parse_trace(const struct file_cache *cache, struct cached_file *file
         return false;
 
     struct cached_trace *trace = memory_zeroed(1, sizeof *trace);
-    trace->options = parse_options_of(builder->stream);
+    trace->options = parse_options_of(builder);
     bool is_kept = cache->records || builder->keeps_traces;
 
     builder->parsed_trace = is_kept ? &trace->parsed : NULL;
@@ -273,7 +287,7 @@ bool file_cache_read_trace(struct file_cache *cache, struct stream_builder *buil
 {
     pthread_mutex_lock(&cache->lock);
     struct cached_file *file = find_or_add_file(cache, builder->stream->trace);
-    const struct parsed_trace *parsed = find_parsed_trace(file, builder->stream);
+    const struct parsed_trace *parsed = find_parsed_trace(file, builder);
 
     // A parsed trace never changes, so threads can read it side by side without the lock.
     bool is_read;

@@ -26,13 +26,15 @@ const struct text *file_cache_text(struct file_cache *cache, const char *path,
 const struct text *file_cache_peek(struct file_cache *cache, const char *path, struct error *error);
 
 // Makes `path` stand for the files at `parts`, joined in that order. Messages about it name those.
+// The separator is as for text_join, and is kept.
 void file_cache_join(struct file_cache *cache, const char *path, const char *const *parts,
-                     size_t count);
+                     size_t count, const char *separator);
 
 // What is remembered of a file after its text is gone. None of it depends on a stream's keys.
 struct file_facts {
-    int64_t machine_cpus; // see swf_machine_cpus
-    uint64_t checksum;    // 0 unless the cache keeps parsed traces
+    int64_t machine_cpus;   // see swf_machine_cpus
+    unsigned kube_contents; // see kube_text_contents
+    uint64_t checksum;      // 0 unless the cache keeps parsed traces
 };
 
 bool file_cache_facts(struct file_cache *cache, const char *path, const struct origin *named_at,

@@ -402,12 +402,12 @@ static bool read_documents(struct yaml_reader *reader, const struct doc **root)
     return false;
 }
 
-static bool read_text(struct yaml_reader *reader, const struct doc **root)
+static bool read_text(struct yaml_reader *reader, size_t size, const struct doc **root)
 {
     if (!yaml_parser_initialize(&reader->parser))
         memory_exhausted();
     const unsigned char *bytes = (const unsigned char *)reader->text;
-    yaml_parser_set_input_string(&reader->parser, bytes, strlen(reader->text));
+    yaml_parser_set_input_string(&reader->parser, bytes, size);
     array_reserve(&reader->stack, INITIAL_STACK_SIZE);
 
     bool is_read = read_documents(reader, root);
@@ -429,13 +429,13 @@ bool doc_read(const char *text, struct origin start, struct arena *arena, const 
               struct error *error)
 {
     struct yaml_reader reader = {.text = text, .start = start, .arena = arena, .error = error};
-    return read_text(&reader, root);
+    return read_text(&reader, strlen(text), root);
 }
 
-bool doc_visit_yaml(const char *text, struct origin start, const struct doc_visitor *visitor,
-                    struct error *error)
+bool doc_visit_yaml(const char *text, size_t size, struct origin start,
+                    const struct doc_visitor *visitor, struct error *error)
 {
     struct yaml_reader reader = {.text = text, .start = start, .visitor = visitor, .error = error};
     const struct doc *no_root;
-    return read_text(&reader, &no_root);
+    return read_text(&reader, size, &no_root);
 }

@@ -2,6 +2,8 @@
 // many times the text's size. The text may have any number of documents.
 #pragma once
 
+#include <string.h>
+
 #include "base/io/doc.h"
 
 struct doc_visitor {
@@ -17,9 +19,16 @@ struct doc_visitor {
 };
 
 // `start` is where the text begins. The trees borrow `start.source`.
-bool doc_visit_yaml(const char *text, struct origin start, const struct doc_visitor *visitor,
-                    struct error *error);
+bool doc_visit_yaml(const char *text, size_t size, struct origin start,
+                    const struct doc_visitor *visitor, struct error *error);
 
 // The same for JSON, which it reads ten times as fast.
-bool doc_visit_json(const char *text, struct origin start, const struct doc_visitor *visitor,
-                    struct error *error);
+bool doc_visit_json_part(const char *text, size_t size, struct origin start,
+                         const struct doc_visitor *visitor, struct error *error);
+
+// The same for the whole of a string.
+static inline bool doc_visit_json(const char *text, struct origin start,
+                                  const struct doc_visitor *visitor, struct error *error)
+{
+    return doc_visit_json_part(text, strlen(text), start, visitor, error);
+}

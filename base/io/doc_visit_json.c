@@ -186,10 +186,10 @@ static bool fail_syntax(struct json_reader *reader, struct origin origin)
     return failed_at(reader->error, origin);
 }
 
-static bool parse(struct json_reader *reader)
+static bool parse(struct json_reader *reader, size_t size)
 {
     const unsigned char *bytes = (const unsigned char *)reader->text;
-    yajl_status status = yajl_parse(reader->parser, bytes, strlen(reader->text));
+    yajl_status status = yajl_parse(reader->parser, bytes, size);
     if (status == yajl_status_client_canceled)
         return false;
 
@@ -201,8 +201,8 @@ static bool parse(struct json_reader *reader)
     return true;
 }
 
-bool doc_visit_json(const char *text, struct origin start, const struct doc_visitor *visitor,
-                    struct error *error)
+bool doc_visit_json_part(const char *text, size_t size, struct origin start,
+                         const struct doc_visitor *visitor, struct error *error)
 {
     static const yajl_callbacks CALLBACKS = {
         .yajl_null = on_null,
@@ -226,7 +226,7 @@ bool doc_visit_json(const char *text, struct origin start, const struct doc_visi
     yajl_config(reader.parser, yajl_dont_validate_strings, 1);
     array_reserve(&reader.stack, MAX_DEPTH);
 
-    bool is_read = parse(&reader);
+    bool is_read = parse(&reader, size);
 
     yajl_free(reader.parser);
     array_free(&reader.stack);

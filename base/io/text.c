@@ -7,6 +7,7 @@
 
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
+#include "base/util/utf8.h"
 
 #define MAX_TEXT_SIZE ((size_t)4 << 30)
 
@@ -170,9 +171,26 @@ static bool is_open(iconv_t converter)
     return (intptr_t)converter != -1;
 }
 
+// Drops the bytes before `start` if the rest is valid UTF-8 as it stands. That spares a large trace
+// a second copy in memory.
+static bool keep_if_utf8(struct text *text, size_t start)
+{
+    text->bytes[text->size] = '\0';
+    if (text_has_zeros(text) || !utf8_is_valid(text->bytes + start))
+        return false;
+
+    text->size -= start;
+    memmove(text->bytes, text->bytes + start, text->size);
+    finish_lines(text);
+    return true;
+}
+
 // Replaces the text by the UTF-8 for its bytes from `start` on.
 static bool convert(struct text *text, size_t start, const char *encoding, struct error *error)
 {
+    if (strcmp(encoding, "UTF-8") == 0 && keep_if_utf8(text, start))
+        return true;
+
     iconv_t converter = iconv_open("UTF-8", encoding);
     if (!is_open(converter))
         return fail(error, "%s: this machine cannot read %.80s; save the file as UTF-8", text->path,
@@ -292,7 +310,6 @@ bool text_decode(struct text *text, const char *encoding, struct error *error)
     if (text_has_zeros(text))
         return fail_as_binary(text, error);
 
-    // ASCII is valid UTF-8 as it stands, which spares a large trace a second copy in memory.
     if (text_is_ascii(text->bytes, text->size))
         return true;
     return convert(text, 0, "UTF-8", error);

@@ -12,7 +12,7 @@ static size_t count_lines(const struct text *text)
 }
 
 bool text_join(struct text *text, const char *path, struct text_part *parts, size_t count,
-               struct error *error)
+               const char *separator, struct error *error)
 {
     byte_array bytes = {0};
     size_t next_line = 1;
@@ -23,8 +23,17 @@ bool text_join(struct text *text, const char *path, struct text_part *parts, siz
             return false;
         }
 
+        if (index > 0 && *separator)
+            next_line++;
         parts[index].first_line = next_line;
         next_line += count_lines(&part);
+
+        // The first part is not copied, which would take twice its size.
+        if (index == 0) {
+            bytes = (byte_array){.items = part.bytes, .count = part.size, .capacity = part.size};
+            continue;
+        }
+        bytes_put(&bytes, separator);
         bytes_append(&bytes, part.bytes, part.size);
         text_free(&part);
     }

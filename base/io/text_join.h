@@ -9,9 +9,9 @@ struct text_part {
 };
 
 // Loads each part as text_load does. The text is known by `path`, which it borrows. After a
-// success, the caller frees it.
+// success, the caller frees it. The separator is put between them; it is empty, or one line.
 bool text_join(struct text *text, const char *path, struct text_part *parts, size_t count,
-               struct error *error);
+               const char *separator, struct error *error);
 
 // Rewrites a message about the joined text at `path`, so that each "path:LINE" and "line LINE" in
 // it names the part and its own line. A message that does not begin with the path is left alone.

@@ -9,6 +9,8 @@
 #include "sim/scenario/builtin.h"
 #include "sim/scenario/cluster/cluster_file.h"
 #include "sim/scenario/site/folder.h"
+#include "sim/scenario/site_kubernetes.h"
+#include "workloads/kubernetes/contents.h"
 #include "workloads/traces/trace.h"
 #include "workloads/traces/unsupported.h"
 
@@ -116,6 +118,23 @@ static bool read_scenario_yaml(const char *yaml, const char *name, struct arena 
     return true;
 }
 
+// One file may have both the nodes and the pods.
+static bool load_kubernetes_file(const char *path, struct file_cache *files, struct arena *arena,
+                                 const struct doc **root, struct error *error)
+{
+    struct file_facts facts;
+    if (!file_cache_facts(files, path, NULL, &facts, error))
+        return false;
+
+    const struct doc *itself = doc_text(arena, path, (struct origin){.source = path});
+    *root = NULL;
+    if (facts.kube_contents & KUBE_HAS_NODES)
+        *root = doc_with(arena, *root, "cluster", itself);
+    if (facts.kube_contents & KUBE_HAS_WORK || !*root)
+        *root = doc_with(arena, *root, "workload", itself);
+    return true;
+}
+
 static bool load_file(const char *path, struct file_cache *files, struct arena *arena,
                       const struct doc **root, struct error *error)
 {
@@ -127,6 +146,9 @@ static bool load_file(const char *path, struct file_cache *files, struct arena *
                     "%s is a job script, which is one job's request; try: headroom explain "
                     "slurm.conf --request '{sbatch: %s}', or name it as `sbatch` in a stream",
                     path, path);
+
+    if (!has_scenario_key(text) && kube_text_recognise(text) && !KUBERAY_FORMAT.recognise(text))
+        return load_kubernetes_file(path, files, arena, root, error);
 
     enum file_role role = FILE_IS_SCENARIO;
     if (!has_scenario_key(text) && !choose_role(text, &role, error))
@@ -154,8 +176,8 @@ static bool has_any_export(const struct site_folder *folder)
 }
 
 // A site's folder is its own cluster, and its own workload if it has a history or a queue.
-static bool load_folder(const char *path, struct arena *arena, const struct doc **root,
-                        struct error *error)
+static bool load_folder(const char *path, struct file_cache *files, struct arena *arena,
+                        const struct doc **root, struct error *error)
 {
     struct site_folder folder = {0};
     bool is_result = access(arena_format(arena, "%s/summary.json", path), F_OK) == 0;
@@ -164,15 +186,20 @@ static bool load_folder(const char *path, struct arena *arena, const struct doc 
     if (!has_any_export(&folder))
         return fail(error,
                     "%s is a folder; name a file, such as the scenario.yaml of a result, or a "
-                    "folder of a Slurm site's exports",
+                    "folder of a Slurm or Kubernetes site's exports",
                     path);
 
     struct origin origin = {.source = path};
     const struct doc *itself = doc_text(arena, folder.path, origin);
     *root = doc_with(arena, NULL, "cluster", itself);
-    *root = doc_with(arena, *root, "policy", doc_text(arena, "slurm", origin));
+    const char *preset = site_folder_is_kubernetes(&folder) ? "kubernetes" : "slurm";
+    *root = doc_with(arena, *root, "policy", doc_text(arena, preset, origin));
+
+    bool has_pods;
+    if (!site_kubernetes_has_work(&folder, files, &has_pods, error))
+        return false;
     bool has_queue = site_folder_find(&folder, EXPORT_QUEUE) && !folder.queue_is_empty;
-    if (site_folder_find(&folder, EXPORT_HISTORY) || has_queue)
+    if (site_folder_find(&folder, EXPORT_HISTORY) || has_queue || has_pods)
         *root = doc_with(arena, *root, "workload", itself);
     return true;
 }
@@ -209,6 +236,6 @@ bool scenario_load(const char *name, struct file_cache *files, struct arena *are
     if (is_absent)
         return fail_not_found(name, error);
     if (is_folder)
-        return load_folder(name, arena, root, error);
+        return load_folder(name, files, arena, root, error);
     return load_file(name, files, arena, root, error);
 }

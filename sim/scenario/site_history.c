@@ -3,6 +3,7 @@
 #include "base/util/date.h"
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site/folder.h"
+#include "sim/scenario/site_kubernetes.h"
 #include "sim/scenario/site_snapshot.h"
 #include "workloads/recorded_drains.h"
 
@@ -28,7 +29,7 @@ static bool use_history(const struct doc **stream, const struct site_folder *fol
         return fail_in_export(error, EXPORT_HISTORY, origin,
                               "%s is a folder, and has no history of jobs", folder->path);
     if (count > 1)
-        file_cache_join(files, folder->path, paths, count);
+        file_cache_join(files, folder->path, paths, count, "");
 
     const char *path = count == 1 ? paths[0] : folder->path;
     struct origin no_line = {.source = origin.source};
@@ -81,6 +82,21 @@ static bool begin_as_captured(const struct doc **stream, const struct site_folde
     return true;
 }
 
+// The same files are both the history and the snapshot of a Kubernetes site.
+static bool use_pods(const struct doc **stream, const struct site_folder *folder,
+                     struct file_cache *files, struct arena *arena, struct error *error)
+{
+    const char *path;
+    if (!site_kubernetes_work_path(folder, files, &path, error))
+        return false;
+
+    struct origin no_line = {.source = doc_get(*stream, "trace")->origin.source};
+    *stream = doc_with(arena, *stream, "trace", doc_text(arena, path, no_line));
+    if (shorthand_is_snapshot(*stream))
+        site_snapshot_take_moment(stream, folder, arena);
+    return true;
+}
+
 // For a stream whose trace is a folder. It stands for its history, unless it has none.
 static bool resolve_folder(const struct doc **stream, struct file_cache *files, struct arena *arena,
                            struct error *error)
@@ -89,6 +105,8 @@ static bool resolve_folder(const struct doc **stream, struct file_cache *files, 
     struct site_folder folder;
     if (!site_folder_read(&folder, doc_path(trace, arena), arena, error))
         return false;
+    if (site_folder_is_kubernetes(&folder))
+        return use_pods(stream, &folder, files, arena, error);
 
     bool has_only_queue =
         site_folder_find(&folder, EXPORT_QUEUE) && !site_folder_find(&folder, EXPORT_HISTORY);

@@ -34,7 +34,9 @@ static enum export_kind kind_of_trace(const struct doc *stream, struct arena *ar
         return EXPORT_NONE;
 
     enum export_kind kind = EXPORT_NONE;
-    if (snapshot_recognise(&start))
+    if (kubernetes_recognise(&start))
+        kind = EXPORT_KUBERNETES;
+    else if (snapshot_recognise(&start))
         kind = EXPORT_QUEUE;
     else if (sacct_recognise(&start) || sacct_json_recognise(&start))
         kind = EXPORT_HISTORY;
@@ -61,6 +63,16 @@ static void set_default(const struct doc **stream, const char *key, const char *
         *stream = doc_with(arena, *stream, key, doc_text(arena, text, origin));
 }
 
+// The trace of a scenario whose only stream is a file of Kubernetes; or NULL.
+static const struct doc *find_pods_file(const struct doc *root, struct arena *arena)
+{
+    const struct doc *streams = shorthand_expand_workload(doc_get(root, "workload"), arena);
+    if (doc_count(streams, DOC_MAP) != 1 ||
+        kind_of_trace(streams->items[0].value, arena) != EXPORT_KUBERNETES)
+        return NULL;
+    return doc_get(streams->items[0].value, "trace");
+}
+
 bool site_snapshot_choose(const struct doc **root, const char *name, struct arena *arena,
                           struct error *error)
 {
@@ -68,6 +80,8 @@ bool site_snapshot_choose(const struct doc **root, const char *name, struct aren
         return true;
 
     const struct doc *site = site_of(*root, arena);
+    if (!site)
+        site = find_pods_file(*root, arena);
     if (!site)
         return fail(error,
                     "%s has no snapshot of a queue; name a site's folder, which `headroom capture "
@@ -85,8 +99,8 @@ bool site_snapshot_is_start(const struct scenario *scenario)
     return shorthand_find_snapshot(doc_get(scenario->root, "workload")) != NULL;
 }
 
-static void take_moment(const struct doc **stream, const struct site_folder *folder,
-                        struct arena *arena)
+void site_snapshot_take_moment(const struct doc **stream, const struct site_folder *folder,
+                               struct arena *arena)
 {
     // `scontrol show config` has a date too, but may be much older than the queue.
     if (site_folder_find(folder, EXPORT_MOMENT) || folder->queue_is_empty)
@@ -111,7 +125,7 @@ bool site_snapshot_use_folder(const struct doc **stream, const struct site_folde
     struct origin origin = {.source = doc_get(*stream, "trace")->origin.source};
     *stream = doc_with(arena, *stream, "trace", doc_text(arena, path, origin));
     set_default(stream, "format", SNAPSHOT_FORMAT, arena);
-    take_moment(stream, folder, arena);
+    site_snapshot_take_moment(stream, folder, arena);
     return true;
 }
 
@@ -144,7 +158,7 @@ bool site_snapshot_mark_file(const struct doc **stream, const struct doc *root, 
     struct site_folder folder;
     if (!site_folder_read(&folder, doc_path(site, arena), arena, error))
         return false;
-    take_moment(stream, &folder, arena);
+    site_snapshot_take_moment(stream, &folder, arena);
     return true;
 }
 
@@ -162,8 +176,10 @@ bool site_snapshot_check_streams(const struct doc *streams, struct arena *arena,
                            "the streams '%s' and '%s' are both snapshots, and a run can start from "
                            "only one; remove the other",
                            snapshot->key, item->key);
-        if (!doc_get(item->value, "delay") && !doc_get(item->value, "from") &&
-            kind_of_trace(item->value, arena) == EXPORT_HISTORY)
+        bool is_history =
+            kind_of_trace(item->value, arena) == EXPORT_HISTORY ||
+            strcmp(doc_text_at(item->value, "trace"), doc_text_at(snapshot->value, "trace")) == 0;
+        if (is_history && !doc_get(item->value, "delay") && !doc_get(item->value, "from"))
             return fail_at(error, item->origin,
                            "the history '%s' would bring the jobs of the snapshot a second time; "
                            "give it `delay: 0` to have all its jobs arrive after the snapshot's "

@@ -29,3 +29,7 @@ bool site_snapshot_mark_file(const struct doc **stream, const struct doc *root, 
 // Fails if another stream would bring the jobs of a snapshot a second time.
 bool site_snapshot_check_streams(const struct doc *streams, struct arena *arena,
                                  struct error *error);
+
+// Gives a snapshot's stream the folder's moment and zone, unless it has its own.
+void site_snapshot_take_moment(const struct doc **stream, const struct site_folder *folder,
+                               struct arena *arena);

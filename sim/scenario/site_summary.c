@@ -32,8 +32,9 @@ static void put_folder(json_t *site, const struct scenario *scenario)
         if (file->kind == EXPORT_NONE) {
             put_text(entry, "reason", file->why_passed_over);
         } else {
-            put_text(entry, "kind", EXPORT_TYPES[file->kind].name);
-            put_text(entry, "taken_for", EXPORT_TYPES[file->kind].meaning);
+            const struct export_type *type = &EXPORT_TYPES[file->kind];
+            put_text(entry, "kind", type->name);
+            put_text(entry, "taken_for", file->taken_for ? file->taken_for : type->meaning);
         }
     }
 

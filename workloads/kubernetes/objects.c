@@ -1,13 +1,10 @@
 #include "workloads/kubernetes/objects.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/io/doc_visit.h"
 #include "base/util/format.h"
-
-// A text is recognised by this many bytes at its start.
-enum { MAX_BYTES_SEARCHED = 1 << 16 };
+#include "workloads/kubernetes/contents.h"
 
 static const char *const UNWANTED_KEYS[] = {
     "managedFields",   "env",
@@ -28,33 +25,10 @@ struct object_reader {
     struct phrase item_kind; // of the current list; empty until it is needed
 };
 
-// Returns the value after the next `key` of a map in YAML or JSON, or NULL if there is none.
-static const char *find_value(const char *start, const char *end, const char *key)
-{
-    size_t length = strlen(key);
-    const char *match = memmem(start, (size_t)(end - start), key, length);
-    while (match) {
-        const char *after = match + length;
-        const char *colon = after + strspn(after, "\"' ");
-        if ((match == start || strchr(" \n\"'{,", match[-1])) && *colon == ':')
-            return colon + 1 + strspn(colon + 1, "\"' ");
-        match = memmem(after, (size_t)(end - after), key, length);
-    }
-    return NULL;
-}
-
-static size_t word_length(const char *word)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)word[length]))
-        length++;
-    return length;
-}
-
 // The length of "Pod" in "PodList". It is 0 for "List", and for any other kind.
 static size_t item_kind_length(const char *kind)
 {
-    size_t length = word_length(kind);
+    size_t length = kube_kind_length(kind);
     size_t suffix = strlen("List");
     if (length <= suffix || strncmp(kind + length - suffix, "List", suffix) != 0)
         return 0;
@@ -64,7 +38,7 @@ static size_t item_kind_length(const char *kind)
 static void find_item_kind(struct object_reader *reader)
 {
     while (!*reader->item_kind.text && reader->unsearched) {
-        const char *kind = find_value(reader->unsearched, reader->end, "kind");
+        const char *kind = kube_find_value(reader->unsearched, reader->end, "kind");
         reader->unsearched = kind;
         if (kind)
             reader->item_kind = phrase_of("%.*s", (int)item_kind_length(kind), kind);
@@ -104,20 +78,55 @@ static bool visit_doc(void *context, const struct doc *doc, struct error *error)
     return reader->visit(reader->context, &object, error);
 }
 
-bool kube_text_recognise(const struct text *text)
-{
-    size_t size = text->size < MAX_BYTES_SEARCHED ? text->size : MAX_BYTES_SEARCHED;
-    const char *end = text->bytes + size;
-    if (!find_value(text->bytes, end, "apiVersion"))
-        return false;
-    return find_value(text->bytes, end, "kind") || find_value(text->bytes, end, "items");
-}
-
 // YAML's flow style may start with a bracket too, but seldom puts quotes around its keys.
 static bool is_json(const char *text)
 {
     const char *first = text + strspn(text, " \t\n");
     return (*first == '{' || *first == '[') && first[strspn(first, "[{ \t\n")] == '"';
+}
+
+// Returns the end of the documents from `start` on that are all JSON, or all YAML. The files of a
+// folder may be of both, and are joined by the line that parts YAML's documents.
+static const char *end_of_notation(const char *start, const char *end)
+{
+    static const char SEPARATOR[] = "\n" KUBE_SEPARATOR;
+    const char *next = start;
+    for (;;) {
+        const char *separator = memmem(next, (size_t)(end - next), SEPARATOR, strlen(SEPARATOR));
+        if (!separator)
+            return end;
+
+        next = separator + strlen(SEPARATOR);
+        if (is_json(start) || is_json(next))
+            return separator + 1;
+    }
+}
+
+static size_t count_lines(const char *start, const char *end)
+{
+    size_t lines = 0;
+    for (const char *line = start; line < end; line = strchr(line, '\n') + 1)
+        lines++;
+    return lines;
+}
+
+static bool visit_documents(const struct text *text, const struct doc_visitor *visitor,
+                            struct error *error)
+{
+    struct origin origin = {.source = text->path, .line = 1};
+    const char *start = text->bytes;
+    const char *text_end = text->bytes + text->size;
+    for (;;) {
+        const char *end = end_of_notation(start, text_end);
+        size_t size = (size_t)(end - start);
+        bool is_read = is_json(start) ? doc_visit_json_part(start, size, origin, visitor, error)
+                                      : doc_visit_yaml(start, size, origin, visitor, error);
+        if (!is_read || end == text_end)
+            return is_read;
+
+        origin.line += count_lines(start, end) + 1;
+        start = end + strlen(KUBE_SEPARATOR);
+    }
 }
 
 bool kube_objects_visit(const struct text *text, kube_visit *visit, void *context,
@@ -135,11 +144,7 @@ bool kube_objects_visit(const struct text *text, kube_visit *visit, void *contex
         .list_key = "items",
         .unwanted = NAMES(UNWANTED_KEYS),
     };
-
-    struct origin start = {.source = text->path, .line = 1};
-    if (is_json(text->bytes))
-        return doc_visit_json(text->bytes, start, &visitor, error);
-    return doc_visit_yaml(text->bytes, start, &visitor, error);
+    return visit_documents(text, &visitor, error);
 }
 
 struct kube_object kube_object_copy(const struct kube_object *object, struct arena *arena)

@@ -6,6 +6,9 @@
 #include "base/io/doc.h"
 #include "base/io/text.h"
 
+// Put between two files, it makes one text of them.
+#define KUBE_SEPARATOR "---\n"
+
 // Each text is empty if the object does not give it.
 struct kube_object {
     const char *kind;        // an item of a PodList is a Pod, even if it does not say so
@@ -23,9 +26,6 @@ struct kube_objects {
 
 // The object lasts only for the call. Returning false stops the reading.
 typedef bool kube_visit(void *context, const struct kube_object *object, struct error *error);
-
-// Whether the text starts like a file of Kubernetes. It is not parsed, and need not be whole.
-bool kube_text_recognise(const struct text *text);
 
 // Visits each object in turn. Only one is in memory at a time. It lacks what is long and has no
 // bearing on scheduling, such as `managedFields` and `env`.

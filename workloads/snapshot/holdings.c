@@ -68,6 +68,9 @@ void snapshot_job_apply_holdings(struct snapshot_job *job, struct arena *arena)
 {
     struct job_spec *spec = &job->spec;
     size_t count = job->holding_count;
+    if (!job->nodes)
+        return;
+
     job_spec_set_text(spec, FIELD_RECORDED_NODES, job->nodes);
     if (count == 0) {
         job_spec_set_text(spec, FIELD_RUNNING_ON, job->nodes);

@@ -286,7 +286,8 @@ static bool add_jobs(struct snapshot *snapshot, struct trace *trace, struct erro
 
 bool snapshot_read(struct trace *trace, struct error *error)
 {
-    snapshot_reader *read = find_reader(trace->text);
+    snapshot_reader *read =
+        kubernetes_recognise(trace->text) ? kubernetes_queue_read : find_reader(trace->text);
     if (!read)
         return fail_at(error, ((struct origin){.source = trace->text->path, .line = 1}),
                        "this is no snapshot of a queue; save the output of `scontrol -a -d -o show "
@@ -297,6 +298,8 @@ bool snapshot_read(struct trace *trace, struct error *error)
 
     struct snapshot snapshot = {0};
     bool ok = read(&snapshot, trace, error) && add_jobs(&snapshot, trace, error);
+    if (snapshot.free_source)
+        snapshot.free_source(snapshot.source);
     array_free(&snapshot.jobs);
     arena_free(&snapshot.arena);
     return ok;

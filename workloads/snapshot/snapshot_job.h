@@ -56,7 +56,7 @@ struct snapshot_job {
     int64_t elapsed; // how long a suspended job has run
 
     // For a job that has nodes. Without holdings, its request is divided among those nodes.
-    const char *nodes; // a host list
+    const char *nodes; // a host list; NULL if they are not known
     struct node_holding *holdings;
     size_t holding_count;
     const char *gpu_model; // of the GPUs that it holds; or NULL
@@ -65,6 +65,10 @@ struct snapshot_job {
 struct snapshot {
     ARRAY(struct snapshot_job) jobs;
     struct arena arena; // for all that the jobs point to
+
+    // A reader that keeps some of that elsewhere sets these, to have it freed with the snapshot.
+    void *source;
+    void (*free_source)(void *source);
 
     // The last time at which the output shows the scheduler at work; 0 if it shows none.
     int64_t latest;
@@ -78,6 +82,9 @@ typedef bool snapshot_reader(struct snapshot *snapshot, const struct trace *trac
 
 trace_recogniser scontrol_jobs_recognise;
 snapshot_reader scontrol_jobs_read;
+
+// A dump of Kubernetes is a history too, so it is a snapshot only where a stream says so.
+snapshot_reader kubernetes_queue_read;
 
 trace_recogniser squeue_json_recognise;
 snapshot_reader squeue_json_read;

@@ -11,6 +11,7 @@ struct trace_format {
 
 // They are tried in this order. Headroom's own CSV needs the least evidence, so it comes last.
 static const struct trace_format FORMATS[] = {
+    {"kubernetes", .recognise = kubernetes_recognise, .read = kubernetes_read},
     {SNAPSHOT_FORMAT, .recognise = snapshot_recognise, .read = snapshot_read},
     {"swf", .recognise = swf_recognise, .read = swf_read},
     {"alibaba", .recognise = alibaba_recognise, .read = alibaba_read},

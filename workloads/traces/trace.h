@@ -63,6 +63,10 @@ trace_reader alibaba_read;
 trace_recogniser job_table_recognise;
 trace_reader job_table_read;
 
+// See workloads/kubernetes/replay.c.
+trace_recogniser kubernetes_recognise;
+trace_reader kubernetes_read;
+
 trace_recogniser mapped_table_recognise;
 trace_reader mapped_table_read;
 

@@ -73,8 +73,9 @@ static bool is_json_lines(const struct text *text)
     if (line_end[-1] != '}' || line_end[strspn(line_end, " \t\n")] != '{')
         return false;
 
-    // Several exports of sacct --json, joined together, look the same.
-    return !sacct_json_recognise(text);
+    // Several exports of sacct --json, joined together, look the same. So do the pages of a
+    // list from Kubernetes.
+    return !kubernetes_recognise(text) && !sacct_json_recognise(text);
 }
 
 static const struct unsupported_format FORMATS[] = {

@@ -7,10 +7,8 @@
 
 // The first format that recognises a file reads it.
 static const struct cluster_format *const CLUSTER_FORMATS[] = {
-    &SLURM_CONF_FORMAT,
-    &KUBERAY_FORMAT,
-    &RAY_LAUNCHER_FORMAT,
-    &NODE_LIST_FORMAT,
+    &SLURM_CONF_FORMAT, &KUBERAY_FORMAT,   &RAY_LAUNCHER_FORMAT,
+    &KUBERNETES_FORMAT, &NODE_LIST_FORMAT,
 };
 
 static const struct cluster_format *find_format(const struct text *text)
@@ -54,16 +52,9 @@ static bool is_scontrol_output(const struct text *text)
     return kind == EXPORT_NODES || kind == EXPORT_PARTITIONS || kind == EXPORT_SETTINGS;
 }
 
-// Lists a site's folder in the config. Returns the path of the file that has the nodes, or NULL
-// with an error.
-static const char *open_folder(struct cluster_config *config, const char *path, struct arena *arena,
-                               struct error *error)
+// Returns the path of the file that has a Slurm site's nodes, or NULL with an error.
+static const char *find_main_file(const struct site_folder *folder, struct error *error)
 {
-    struct site_folder *folder = arena_zeroed(arena, 1, sizeof *folder);
-    if (!site_folder_read(folder, path, arena, error))
-        return NULL;
-    config->folder = folder;
-
     const char *main_file = site_folder_find(folder, EXPORT_SLURM_CONF);
     if (!main_file)
         main_file = site_folder_find(folder, EXPORT_NODES);
@@ -75,37 +66,55 @@ static const char *open_folder(struct cluster_config *config, const char *path, 
     return main_file;
 }
 
+static bool read_file(struct cluster_source *source, const struct origin *named_at,
+                      struct error *error)
+{
+    const struct text *text = file_cache_text(source->files, source->path, named_at, error);
+    if (!text)
+        return false;
+    source->text = text;
+
+    struct cluster_config *config = source->config;
+    if (!config->folder && !is_scontrol_output(text) && !unsupported_format_check(text, error))
+        return false;
+    const struct cluster_format *format = config->folder ? &SLURM_CONF_FORMAT : find_format(text);
+    if (!format)
+        return fail_unknown_format(source, error);
+
+    // A format that reads further files replaces this checksum by one of them all.
+    config->checksum = text_checksum(text);
+    return format->read(source, error);
+}
+
+static bool read_folder(struct cluster_source *source, const struct origin *named_at,
+                        struct error *error)
+{
+    struct site_folder *folder = arena_zeroed(source->arena, 1, sizeof *folder);
+    if (!site_folder_read(folder, source->path, source->arena, error))
+        return false;
+    source->config->folder = folder;
+
+    if (site_folder_is_kubernetes(folder)) {
+        source->path = folder->path;
+        return KUBERNETES_FORMAT.read(source, error);
+    }
+    source->path = find_main_file(folder, error);
+    return source->path && read_file(source, named_at, error);
+}
+
 bool cluster_file_read(struct cluster_config *config, const struct doc *file,
                        struct file_cache *files, struct arena *arena, struct error *error)
 {
-    const char *path = doc_path(file, arena);
-    if (site_is_folder(path))
-        path = open_folder(config, path, arena, error);
-    if (!path)
-        return false;
-
-    const struct text *text = file_cache_text(files, path, &file->origin, error);
-    if (!text)
-        return false;
-    if (!config->folder && !is_scontrol_output(text) && !unsupported_format_check(text, error))
-        return false;
-
     struct warnings warnings = {0};
     struct cluster_source source = {
         .config = config,
-        .path = path,
-        .text = text,
+        .path = doc_path(file, arena),
         .files = files,
         .arena = arena,
         .warnings = &warnings,
     };
-    const struct cluster_format *format = config->folder ? &SLURM_CONF_FORMAT : find_format(text);
-    if (!format)
-        return fail_unknown_format(&source, error);
-
-    // A format that reads further files replaces this checksum by one of them all.
-    config->checksum = text_checksum(text);
-    bool ok = format->read(&source, error);
+    bool ok = site_is_folder(source.path) ? read_folder(&source, &file->origin, error)
+                                          : read_file(&source, &file->origin, error);
 
     file_cache_warn(files, &warnings);
     warnings_free(&warnings);

@@ -13,7 +13,7 @@ enum { MAX_BYTES_RECOGNISED = 1 << 16 };
 struct cluster_source {
     struct cluster_config *config; // to be filled in
     const char *path;
-    const struct text *text;
+    const struct text *text;  // NULL for a folder of Kubernetes' files
     struct file_cache *files; // for the other files that this one refers to
     struct arena *arena;      // for all that the config borrows
     struct warnings *warnings;
@@ -30,6 +30,7 @@ struct cluster_format {
 
 extern const struct cluster_format SLURM_CONF_FORMAT;
 extern const struct cluster_format KUBERAY_FORMAT;
+extern const struct cluster_format KUBERNETES_FORMAT;
 extern const struct cluster_format RAY_LAUNCHER_FORMAT;
 extern const struct cluster_format NODE_LIST_FORMAT;
 

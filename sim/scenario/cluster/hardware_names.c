@@ -82,3 +82,13 @@ bool hardware_name_adds_to(const char *name, const char *known)
     }
     return false;
 }
+
+// A device plugin may call GPUs anything. NVIDIA's plugins also offer network cards.
+bool hardware_resource_may_be_gpu(const char *name)
+{
+    static const char *const OF_A_MAKER[] = {
+        "@(nvidia|amd).com/!(*@(rdma|roce|sriov|mlnx|hostdev|nic|net)*|ib*)"};
+    if (strcasestr(name, "gpu") || strstr(name, "/mig-") || hardware_name_has_gpu_model(name))
+        return true;
+    return matches_any(name, OF_A_MAKER, LENGTH(OF_A_MAKER));
+}

@@ -10,3 +10,6 @@ bool hardware_name_has_gpu_model(const char *name);
 // Whether the name has a word for hardware that is not also a word of `known`. Such a word is a
 // model or maker of GPUs or CPUs, or a size such as 80gb.
 bool hardware_name_adds_to(const char *name, const char *known);
+
+// Whether a resource of Kubernetes may be GPUs, or slices or shares of them.
+bool hardware_resource_may_be_gpu(const char *name);

@@ -45,14 +45,6 @@ static bool is_gpu(const char *name)
            matches("deviceclass.resource.kubernetes.io/gpu.*", name);
 }
 
-// A device plugin may call GPUs anything. NVIDIA's plugins also offer network cards.
-static bool might_be_gpu(const char *name)
-{
-    if (strcasestr(name, "gpu") || strstr(name, "/mig-") || hardware_name_has_gpu_model(name))
-        return true;
-    return matches("@(nvidia|amd).com/!(*@(rdma|roce|sriov|mlnx|hostdev|nic|net)*|ib*)", name);
-}
-
 static bool is_accelerator(const char *name)
 {
     return names_find(NAMES(ACCELERATORS), name) != NO_INDEX;
@@ -107,7 +99,7 @@ static bool environment_exposes_gpus(const struct doc *container)
 // devices that it sees, which the manifest cannot tell us.
 static bool has_uncounted_gpus(const struct pod_reader *reader)
 {
-    if (find_device(reader->container, might_be_gpu))
+    if (find_device(reader->container, hardware_resource_may_be_gpu))
         return true;
     if (environment_exposes_gpus(reader->container))
         return true;

@@ -44,12 +44,15 @@ bool site_settings_read(struct cluster_config *config, const struct doc *site,
         return false;
     if (!site_is_folder(doc_path(site, arena)))
         return fail_at(error, site->origin,
-                       "site: %.200s is no folder; name one that has a Slurm site's exports",
-                       site->text);
+                       "site: %.200s is no folder; name one that has a site's exports", site->text);
 
     struct cluster_config own = {0};
     bool ok = cluster_file_read(&own, site, files, arena, error);
-    if (ok && !config->slurm_config) {
+    if (ok && own.is_kubernetes) {
+        config->is_kubernetes = true;
+        config->policy_keys = own.policy_keys;
+    } else if (ok && !config->slurm_config) {
+        config->is_kubernetes = false;
         take_settings(config, &own);
         warn_of_lost_partitions(&own, files, arena);
     }

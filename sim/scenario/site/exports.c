@@ -53,6 +53,8 @@ const struct export_type EXPORT_TYPES[EXPORT_KINDS] = {
                             "Reservation,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"
                             "NodeList,ReqTRES,AllocTRES",
                         .may_repeat = true},
+    [EXPORT_KUBERNETES] = {"kubernetes", .meaning = "objects of Kubernetes",
+                           .command = "kubectl get KIND -A -o json", .may_repeat = true},
     [EXPORT_MOMENT] = {"moment", .meaning = "the moment of the exports", .command = "date +%FT%T"},
     [EXPORT_CAPTURE_NOTE] = {"capture_note", .meaning = "the note of a capture",
                              .command = "headroom capture DIR"},
@@ -253,6 +255,8 @@ enum export_kind export_recognise_unless_history(const struct text *text)
         return EXPORT_MOMENT;
     if (capture_note_recognise(text))
         return EXPORT_CAPTURE_NOTE;
+    if (kubernetes_recognise(text))
+        return EXPORT_KUBERNETES;
     if (snapshot_recognise(text))
         return EXPORT_QUEUE;
     if (node_json_recognise(text))

@@ -1,4 +1,4 @@
-// The kinds of file that describe a Slurm site, and how each is told by its contents.
+// The kinds of file that describe a site, and how each is told by its contents.
 #pragma once
 
 #include "base/io/text.h"
@@ -29,6 +29,8 @@ enum export_kind {
     EXPORT_EVENTS,
     EXPORT_PAST_RESERVATIONS,
     EXPORT_HISTORY, // of jobs, from sacct
+
+    EXPORT_KUBERNETES, // objects of any kinds
 
     EXPORT_MOMENT,       // only a date, at which the others were made
     EXPORT_CAPTURE_NOTE, // from `headroom capture`

@@ -208,12 +208,33 @@ static bool keep_one_of_kind(struct sorter *sorter, enum export_kind kind, struc
     return true;
 }
 
+static bool has_kind(const struct sorter *sorter, enum export_kind kind)
+{
+    return best_of_kind(sorter, kind) != NO_INDEX;
+}
+
+// A Slurm that runs on Kubernetes may have its manifests beside its own files.
+static void pass_over_kubernetes_beside_slurm(struct sorter *sorter)
+{
+    if (!has_kind(sorter, EXPORT_SLURM_CONF) && !has_kind(sorter, EXPORT_NODES))
+        return;
+
+    for (size_t index = 0; index < sorter->count; index++) {
+        struct site_file *file = &sorter->files[index];
+        if (file->kind != EXPORT_KUBERNETES)
+            continue;
+        file->kind = EXPORT_NONE;
+        file->why_passed_over = "it is of Kubernetes, and the folder is of Slurm";
+    }
+}
+
 static bool sort_files(struct sorter *sorter, struct error *error)
 {
     for (size_t index = 0; index < sorter->count; index++)
         if (!sort_file(sorter, index, error))
             return false;
     mark_included(sorter);
+    pass_over_kubernetes_beside_slurm(sorter);
 
     for (enum export_kind kind = EXPORT_NONE + 1; kind < EXPORT_KINDS; kind++)
         if (!EXPORT_TYPES[kind].may_repeat && !keep_one_of_kind(sorter, kind, error))
@@ -322,6 +343,11 @@ bool site_folder_read(struct site_folder *folder, const char *path, struct arena
 
     intern_free(&sorter.included);
     return ok;
+}
+
+bool site_folder_is_kubernetes(const struct site_folder *folder)
+{
+    return site_folder_find(folder, EXPORT_KUBERNETES) != NULL;
 }
 
 const char *site_folder_find(const struct site_folder *folder, enum export_kind kind)

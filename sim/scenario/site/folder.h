@@ -1,4 +1,4 @@
-// A site's folder: the files of a Slurm site's configuration and exports, under any names. This
+// A site's folder: the files of a site's configuration and exports, under any names. This
 // only sorts them; it looks at the start of each, and reads none.
 #pragma once
 
@@ -11,6 +11,7 @@ struct site_file {
     const char *path;
     enum export_kind kind;
     const char *why_passed_over; // if its kind is EXPORT_NONE
+    const char *taken_for;       // if a reader knows more than its kind says; else NULL
 };
 
 struct site_folder {
@@ -33,6 +34,9 @@ bool site_is_folder(const char *path);
 // The listing lives in `arena`. It fails if two files claim to be what a site has only one of.
 bool site_folder_read(struct site_folder *folder, const char *path, struct arena *arena,
                       struct error *error);
+
+// Whether it has files of Kubernetes. If it has Slurm's nodes too, those are passed over.
+bool site_folder_is_kubernetes(const struct site_folder *folder);
 
 // The path of the first file of this kind. NULL if there is none, or if `folder` is NULL.
 const char *site_folder_find(const struct site_folder *folder, enum export_kind kind);
