@@ -1,2 +1,2 @@
 add_layer(loadgen FOLDERS http targets tracking run
-          LINKS workloads metrics PkgConfig::CURL PkgConfig::NETTLE)
+          LINKS workloads metrics PkgConfig::CURL PkgConfig::NETTLE Threads::Threads)

@@ -96,7 +96,10 @@ void explain_slowest_stage(struct sheet *sheet, const json_t *figures)
 
     const char *mean = figure_of_stage(sheet, stage, "time.mean");
     bool is_slow = figure_get(figures, mean) > MAX_USUAL_STAGE_TIME;
-    if (!is_slow)
+
+    // The first stage counts from the planned submit, and so includes the generator's own lag.
+    bool is_own_lag = stage == STAGES && flag_is_set(figures, "generator.saturated");
+    if (!is_slow || is_own_lag)
         return;
 
     const char *jobs =

@@ -9,4 +9,4 @@ void add_stages_table(struct sheet *sheet, const json_t *summary);
 void explain_slowest_stage(struct sheet *sheet, const json_t *figures);
 
 // "the Job controller fell behind in creating pods"; NULL if the stage is no part's work.
-const char *stage_backlog_words(const char *stage);
+const char *stage_backlog_words(const char *name);

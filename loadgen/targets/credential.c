@@ -7,6 +7,9 @@
 #define RENEWAL_MARGIN MINUTE
 #define MIN_RENEWAL_GAP SECOND
 
+// How often a renewal that is under way is looked at.
+#define RENEWAL_POLL_INTERVAL (SECOND / 50)
+
 // After a renewal has not helped, as when access was withdrawn, the next must not stall the test.
 enum { GAP_PER_RENEWAL_TIME = 10 };
 
@@ -48,7 +51,14 @@ static int64_t renewal_time(const struct target *target)
     return max_i64(expires - margin, soonest);
 }
 
-static void renew(struct target *target, struct http_client *client, struct warnings *warnings)
+// While the present credential is still good, the test goes on with it.
+static bool can_go_on_meanwhile(const struct target *target, int64_t now)
+{
+    return !target->renewal.is_refused && now < target->kubeconfig.credential.expires;
+}
+
+static void finish_renewal(struct target *target, struct http_client *client,
+                           struct warnings *warnings)
 {
     int64_t began = clock_now(CLOCK_REALTIME);
     struct error error;
@@ -65,8 +75,14 @@ int64_t credential_renew_if_due(struct target *target, struct http_client *clien
 {
     if (!target->kubeconfig.is_renewable)
         return NEVER;
-    if (clock_now(CLOCK_REALTIME) >= renewal_time(target))
-        renew(target, client, warnings);
+
+    int64_t now = clock_now(CLOCK_REALTIME);
+    if (now >= renewal_time(target)) {
+        kubeconfig_begin_renewal(&target->kubeconfig);
+        if (!kubeconfig_renewal_is_ready(&target->kubeconfig) && can_go_on_meanwhile(target, now))
+            return RENEWAL_POLL_INTERVAL;
+        finish_renewal(target, client, warnings);
+    }
 
     int64_t next = renewal_time(target);
     if (next == NEVER)

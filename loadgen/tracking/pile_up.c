@@ -96,7 +96,11 @@ static struct pile_up count_pile_up(const struct step_jobs *step, const struct l
             pile_up.by_stage[stage_at(ledger, step->first + offset, deadline)]++;
         if (empty_job_start < observed->start.latest)
             pile_up.overtaken++;
-        if (observed->limit_message)
+
+        // A job with pods loses its reason once it has them, which may be after the deadline.
+        bool was_limited = observed->pending_reason == PENDING_LIMIT ||
+                           (target_has_pods(ledger->target) && observed->limit_message);
+        if (was_limited)
             pile_up.limit_message = observed->limit_message;
     }
     return pile_up;

@@ -60,7 +60,7 @@ void stage_times_count(const struct ledger *ledger, size_t job_index, int64_t no
     find_spans(ledger, job_index, spans);
     int64_t until = min_i64(min_i64(job->closed, now), window_middle(job->observed.end));
 
-    for (size_t stage = 0; stage < JOB_STAGES; stage++) {
+    for (unsigned stage = 0; stage < JOB_STAGES; stage++) {
         const struct stage_span *span = &spans[stage];
         if (span->is_skipped || span->from == NEVER)
             continue;

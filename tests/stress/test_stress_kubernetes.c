@@ -205,6 +205,22 @@ TEST(a_ramp_says_in_which_stage_jobs_pile_up)
     assert_string_equal(json_text(step, "starts.stage"), "unschedulable");
 }
 
+TEST(ramps_reach_their_levels_of_live_and_of_stored_jobs)
+{
+    static const char *const AXES[] = {"live", "stored"};
+    for (size_t index = 0; index < LENGTH(AXES); index++) {
+        json_t *summary = stress(0,
+                                 "%s" ON_KUBERNETES "--ramp %s --from 16 --to 16 --hold 400ms "
+                                 "--goal 'requests.list.latency.p99<20s'",
+                                 brief_load(1), faulty(KUBERNETES_WELL), AXES[index]);
+
+        const json_t *step = json_array_get(json_find(summary, "ramp.steps"), 0);
+        assert_int_equal(figure(step, "reached"), 16);
+        assert_true(figure(step, AXES[index]) >= 16);
+        expect_nothing_left();
+    }
+}
+
 TEST(shards_are_merged_with_their_stages)
 {
     const char *url = faulty(KUBERNETES_WELL);
@@ -253,6 +269,7 @@ int main(void)
         FAKED(the_audit_finds_jobs_that_are_lost_failed_or_stuck),
         FAKED(a_cancelled_job_is_deleted_and_not_lost),
         FAKED(a_ramp_says_in_which_stage_jobs_pile_up),
+        FAKED(ramps_reach_their_levels_of_live_and_of_stored_jobs),
         FAKED(shards_are_merged_with_their_stages),
         FAKED(a_shard_from_before_there_were_stages_is_still_merged),
     };
