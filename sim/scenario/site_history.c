@@ -156,6 +156,13 @@ static bool read_history_stream(struct stream *stream, const struct scenario *sc
     struct doc_item item = {.key = "history", .origin.source = folder->path};
     if (folder->zone)
         item.value = doc_with(arena, NULL, "timezone", doc_text(arena, folder->zone, item.origin));
+
+    if (site_folder_is_kubernetes(folder)) {
+        item.value =
+            doc_with(arena, item.value, "trace", doc_text(arena, folder->path, item.origin));
+        return use_pods(&item.value, folder, files, arena, error) &&
+               stream_read(stream, &item, arena, error);
+    }
     if (!use_history(&item.value, folder, item.origin, files, arena, error) ||
         !begin_as_captured(&item.value, folder, files, arena, error) ||
         !stream_read(stream, &item, arena, error))
@@ -168,7 +175,11 @@ static bool read_history_stream(struct stream *stream, const struct scenario *sc
 bool site_history_build(const struct scenario *scenario, struct file_cache *files,
                         struct workload *workload, struct warnings *warnings, struct error *error)
 {
-    if (!site_folder_find(scenario->cluster_config.folder, EXPORT_HISTORY))
+    const struct site_folder *folder = scenario->cluster_config.folder;
+    bool has_pods = false;
+    if (folder && !site_kubernetes_has_work(folder, files, &has_pods, error))
+        return false;
+    if (!has_pods && !site_folder_find(folder, EXPORT_HISTORY))
         return true;
 
     struct stream stream;

@@ -40,6 +40,7 @@ struct kube_pod {
     bool never_retries : 1;   // its Job has a backoffLimit of 0
     bool has_rank : 1;        // it has an index in its Job, or a training operator made it
     bool wait_is_unknown : 1; // `bound` is only when its Job was started
+    bool includes_waits : 1;  // from `bound` to `ended` is its share of its Job's time
     bool is_dropped : 1;      // another record stands for it
 };
 

@@ -149,9 +149,7 @@ static bool add_pods_of_ended_job(struct kube_dump *dump, struct family *family,
     } else {
         pod.ended =
             pod.bound + max_i64(pod.ended - pod.bound, 0) / (has_failed ? 1 : rounds_of(job));
-        unmodelled_count(&dump->unmodelled, "Job", 1,
-                         "the run time of a finished Job includes the time for which its pods "
-                         "waited; a dump of the pods has their own");
+        pod.includes_waits = true;
     }
 
     for (int64_t number = 0; number < count; number++)

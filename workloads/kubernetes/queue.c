@@ -22,8 +22,10 @@ static struct snapshot_job snapshot_job_of(const struct kube_dump *dump, size_t 
     kube_dump_spec(dump, pod, &job.spec);
 
     // A snapshot's jobs end at their limits, and one that only sleeps is as sure to end.
-    if (pod->sleep < pod->limit)
+    if (pod->sleep < pod->limit) {
         job_spec_set_number(&job.spec, FIELD_LIMIT, max_i64(pod->sleep, 1));
+        job_spec_unset(&job.spec, FIELD_PEERS);
+    }
     return job;
 }
 

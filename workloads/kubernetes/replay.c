@@ -126,6 +126,11 @@ static bool set_runtime(struct replay *replay, const struct kube_pod *pod, struc
     else
         runtime = choose_runtime(replay, pod, &assumption);
 
+    if (pod->includes_waits)
+        unmodelled_count(&replay->dump.unmodelled, "pod", 1,
+                         "a run time that is taken from a finished Job includes the time for which "
+                         "its pods waited; a dump of the pods has their own");
+
     const char *stream = replay->trace->builder->stream->name;
     if (runtime == NEVER && !replay->stream_gives_runtime)
         return fail_at(error, spec->origin,
