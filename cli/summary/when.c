@@ -140,9 +140,10 @@ void add_likely_start(struct sheet *sheet, const json_t *summary, const json_t *
     sheet_fact(sheet, "Likely start", text);
 
     bool is_at_once = json_number_at(row, "likely.late") <= AT_ONCE_SECONDS;
+    bool has_other_ways = json_array_size(json_object_get(row, "alternatives")) > 0;
     if (!is_at_once)
-        sheet_explain(sheet,
-                      sheet_format(sheet, "By the site's history, the likely start is %s.", range));
+        sheet_explain(sheet, sheet_format(sheet, "By the site's history, the likely start%s is %s.",
+                                          has_other_ways ? " as first asked for" : "", range));
 }
 
 static void add_snapshot_fact(struct sheet *sheet, const json_t *summary)
