@@ -5,6 +5,7 @@
 #include "sim/audit/fitting.h"
 #include "sim/audit/holds.h"
 #include "sim/audit/limits.h"
+#include "sim/audit/peer_waits.h"
 #include "sim/audit/reservations.h"
 #include "sim/audit/rights.h"
 #include "sim/audit/sharing_checks.h"
@@ -39,7 +40,7 @@ static bool can_slow_jobs(const struct cluster *cluster, const struct workload *
 {
     for (size_t index = 0; index < intern_count(&workload->requests); index++) {
         const struct request_source *source = request_source(workload_request(workload, index));
-        if (source->speeds || source->recorded_speed != 0)
+        if (source->speeds || source->recorded_speed != 0 || source->peers)
             return true;
         if (cluster->switch_count > 0 && source->across_racks != 0)
             return true;
@@ -65,6 +66,7 @@ void auditor_init(struct auditor *auditor, const struct sim_config *config,
     };
     init_submit_times(auditor);
     init_last_attempts(auditor);
+    auditor->peer_waits = audit_peer_waits_create(config->workload, schedule);
     auditor->releases = audit_find_releases(auditor);
     auditor->nodes = audit_nodes_create(auditor);
     auditor->reservations = audit_reservations_create(auditor);
@@ -80,6 +82,7 @@ void auditor_init(struct auditor *auditor, const struct sim_config *config,
 
 void auditor_free(struct auditor *auditor)
 {
+    audit_peer_waits_free(auditor->peer_waits);
     audit_fitting_free(auditor->fitting);
     audit_limits_free(auditor->limits);
     audit_reservations_free(auditor->reservations);

@@ -19,7 +19,8 @@ struct auditor {
     const struct audit_release *releases; // see holds.h
     const struct attempt **last_attempts; // by job; NULL if it had none
     bool has_grace;                       // whether a victim may run on after it is chosen
-    bool jobs_can_slow;                   // or speed up: by hardware, by shared GPUs, or by racks
+    bool jobs_can_slow;                   // or speed up: by hardware, shared GPUs, racks or peers
+    struct audit_peer_waits *peer_waits;  // NULL if no job has peers
     struct audit_work *work;              // by attempt; kept only if jobs can slow
     struct arena arena;                   // holds all of the arrays that do not grow
 };

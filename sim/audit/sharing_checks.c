@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "sim/audit/nodes.h"
+#include "sim/audit/peer_waits.h"
 #include "sim/audit/place_checks.h"
 #include "sim/audit/reference.h"
 #include "workloads/model/request_source.h"
@@ -93,7 +94,9 @@ static void credit_attempt(struct auditor *auditor, size_t number, int64_t now)
 {
     const struct attempt *attempt = auditor_attempt(auditor, number);
     struct audit_work *work = &auditor->work[number];
-    int64_t duration = now - max_i64(work->credited_until, attempt->start);
+    struct window span = {.from = max_i64(work->credited_until, attempt->start), .to = now};
+    int64_t duration =
+        span.to - span.from - audit_peer_wait_within(auditor->peer_waits, attempt->job, span);
     if (duration > 0)
         work->done += attempt_speed(auditor, attempt) * (double)duration;
     work->credited_until = now;
