@@ -1,4 +1,4 @@
-// The auditor's own count of what running jobs use of nominal quotas, after docs/cohorts.md. It
+// The auditor's own count of what running jobs use of nominal quotas, after docs/accounts.md. It
 // adds up the whole tree of accounts afresh for each question.
 #pragma once
 
