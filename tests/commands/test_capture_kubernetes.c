@@ -159,6 +159,35 @@ TEST(pseudonyms_keep_the_references)
         json_text(item_of("site/localqueues.json", 0), "metadata.name"));
 }
 
+// What `when` and `run` say of a folder, as of a fixed moment.
+static const char *answers_for(const char *folder)
+{
+    write_file(text_of("%s/date.txt", folder), "2026-03-01T10:01:00Z\n");
+    return shell(0, "cd %s && headroom when . 2>&1 && headroom run . 2>&1", folder).out;
+}
+
+TEST(a_capture_gives_the_results_of_the_whole_objects)
+{
+    install_cluster();
+    serve_page("pods", "",
+               text_of("%s, %s", pod("curie-z", "'command': ['sleep', '600']"),
+                       pod("curie-a", "'command': ['login', 'CANARY']")));
+    shell(0, CAPTURE "plain --context lab; " CAPTURE "anonymous --context lab --anonymize");
+    shell(0, "mkdir whole; for file in plain/*.json; do name=$(basename $file .json); "
+             "{ head -n 1 $file | sed 's/\"items.*//'; tail -c +2 api/$name; } > whole/$name.json; "
+             "done");
+
+    const char *plain = answers_for("plain");
+    assert_contains(plain, "3 waiting");
+    assert_string_equal(answers_for("whole"), plain);
+
+    // Only the names differ, and the widths of their columns.
+    write_file("plain.txt", plain);
+    write_file("anonymous.txt", answers_for("anonymous"));
+    shell(0, "sed -E -i 's/curie[-a-z]*|(job|namespace)[0-9]+/NAME/g' *.txt; diff -b plain.txt "
+             "anonymous.txt >&2");
+}
+
 TEST(a_refused_kind_is_named_with_its_cost)
 {
     install_cluster();
@@ -173,6 +202,7 @@ TEST(a_refused_kind_is_named_with_its_cost)
     assert_contains(read_file("site/capture.txt"), "Hidden=namespaces,priorityclasses,kueue\n");
     assert_contains(read_file("calls"), " /api/v1/namespaces/curie/pods?");
     assert_false(file_exists("site/localqueues.json"));
+    assert_contains(shell(0, "headroom when site").err, "lacks all namespaces but one");
 }
 
 TEST(a_list_is_saved_whole_or_nothing_is)
@@ -223,6 +253,7 @@ int main(void)
         SANDBOXED(only_announced_reads_of_the_named_context_run),
         SANDBOXED(no_secret_is_saved),
         SANDBOXED(pseudonyms_keep_the_references),
+        SANDBOXED(a_capture_gives_the_results_of_the_whole_objects),
         SANDBOXED(a_refused_kind_is_named_with_its_cost),
         SANDBOXED(a_list_is_saved_whole_or_nothing_is),
         SANDBOXED(nothing_runs_without_a_context),
