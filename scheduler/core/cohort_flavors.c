@@ -87,8 +87,6 @@ struct nomination cohort_judge(struct scheduler *scheduler, uint32_t ticket, str
     else
         nomination.prospect = PROSPECT_NO_ROOM;
     scheduler->permits.admitted = NULL;
-
-    nomination.lacks_room = nomination.prospect == PROSPECT_NO_ROOM;
     return nomination;
 }
 
@@ -150,7 +148,6 @@ struct nomination cohort_nominate(struct scheduler *scheduler, uint32_t ticket)
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     struct nomination best = {0};
     int64_t retry_at = NEVER;
-    bool lacks_room = false;
 
     for (struct shape *option = shape; option; option = option->alternative) {
         struct nomination each = cohort_judge(scheduler, ticket, option);
@@ -158,12 +155,10 @@ struct nomination cohort_nominate(struct scheduler *scheduler, uint32_t ticket)
             return each;
 
         retry_at = min_i64(retry_at, each.retry_at);
-        lacks_room |= each.lacks_room;
         if (!best.option || is_better(&state->table, &each, &best))
             best = each;
     }
 
     best.retry_at = retry_at;
-    best.lacks_room = lacks_room;
     return best;
 }

@@ -38,15 +38,20 @@ struct nomination {
     enum prospect prospect;
     uint32_t borrowing_height; // once its victims are gone; as from cohorts_borrowing_height
     int64_t retry_at;          // when another job is old enough to be its victim; or NEVER
-    bool lacks_room;           // as some alternative, it has the quota but no room on the nodes
 };
 
 // A class whose first job could not start. It is passed over until some job stops, or it changes.
 struct parking {
     uint64_t openings;   // the state's, at that time
     uint64_t changed_at; // the class's
-    int64_t until;
-    int64_t retry_at;
+    int64_t until;       // or NEVER
+};
+
+// The first job of a class, with what orders it.
+struct waiter {
+    uint32_t ticket;
+    uint32_t account;
+    int64_t priority;
 };
 
 // The waiting classes of one account, as a range of the state's `waiting`.
@@ -89,7 +94,7 @@ struct cohort_state {
     ARRAY(struct lost_evictions) lost; // by shape
 
     // Scratch.
-    number_list waiting; // the first job of each class, by account and then in order
+    ARRAY(struct waiter) waiting; // the first job of each class, by account and then in order
     ARRAY(struct turn) turns;
     ARRAY(struct cohort_charge) withheld; // for heads that wait, until the round ends
     ARRAY(struct cohort_charge) lacking;

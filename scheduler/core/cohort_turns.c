@@ -36,16 +36,13 @@ static void ask_for_pass(struct scheduler *scheduler, int64_t time)
     scheduler->preemption->retry_at = min_i64(scheduler->preemption->retry_at, time);
 }
 
-// A job that lacks only room may preempt, which keeps its own times. So it is tried at each
-// instant.
 static void park(struct scheduler *scheduler, const struct nomination *head)
 {
     uint32_t job_class = shape_of(scheduler, head->ticket)->job_class->number;
     *parking_of(scheduler->preemption->cohorts, job_class) = (struct parking){
         .openings = openings_now(scheduler),
         .changed_at = scheduler->queue.classes.items[job_class].changed_at,
-        .until = head->lacks_room ? scheduler->pass.now + 1 : head->retry_at,
-        .retry_at = head->retry_at,
+        .until = head->retry_at,
     };
     ask_for_pass(scheduler, head->retry_at);
 }
@@ -57,43 +54,40 @@ static bool is_parked(struct scheduler *scheduler, uint32_t job_class)
         parking->changed_at != scheduler->queue.classes.items[job_class].changed_at)
         return false;
 
-    ask_for_pass(scheduler, parking->retry_at);
+    ask_for_pass(scheduler, parking->until);
     return true;
 }
 
 // The order.
 
-static int compare_jobs(const struct scheduler *scheduler, uint32_t a, uint32_t b)
+static int compare_waiters(const struct scheduler *scheduler, const struct waiter *a,
+                           const struct waiter *b)
 {
-    const struct accounts *accounts = &scheduler->policy.accounts;
-    int order = compare_i64(cohort_priority(accounts, shape_of(scheduler, b)),
-                            cohort_priority(accounts, shape_of(scheduler, a)));
-    if (order != 0 || a == b)
-        return order;
+    if (a->priority != b->priority || a->ticket == b->ticket)
+        return compare_i64(b->priority, a->priority);
 
     const struct queue_entry *entries = scheduler->queue.entries.items;
-    return entry_precedes(&entries[a], &entries[b]) ? -1 : 1;
-}
-
-static uint32_t account_of(const struct scheduler *scheduler, uint32_t ticket)
-{
-    return shape_of(scheduler, ticket)->charges->account;
+    return entry_precedes(&entries[a->ticket], &entries[b->ticket]) ? -1 : 1;
 }
 
 static int by_account(const void *left, const void *right, void *scheduler)
 {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    int order = compare_i64(account_of(scheduler, a), account_of(scheduler, b));
-    return order != 0 ? order : compare_jobs(scheduler, a, b);
+    const struct waiter *a = left;
+    const struct waiter *b = right;
+    if (a->account != b->account)
+        return compare_i64(a->account, b->account);
+    return compare_waiters(scheduler, a, b);
 }
 
-static int by_head(const void *left, const void *right, void *scheduler)
+static int by_head(const void *left, const void *right, void *context)
 {
-    const struct nomination *a = &((const struct turn *)left)->head;
-    const struct nomination *b = &((const struct turn *)right)->head;
-    int order = compare_i64(a->borrowing_height, b->borrowing_height);
-    return order != 0 ? order : compare_jobs(scheduler, a->ticket, b->ticket);
+    const struct scheduler *scheduler = context;
+    const struct waiter *waiting = scheduler->preemption->cohorts->waiting.items;
+    const struct turn *a = left;
+    const struct turn *b = right;
+    if (a->head.borrowing_height != b->head.borrowing_height)
+        return compare_i64(a->head.borrowing_height, b->head.borrowing_height);
+    return compare_waiters(scheduler, &waiting[a->next], &waiting[b->next]);
 }
 
 // Whether it is within all but its nominal quota. If not, it blocks nobody, as is usual for a
@@ -109,18 +103,24 @@ static bool is_otherwise_free(struct scheduler *scheduler, struct shape *shape)
 static void list_waiting(struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
-    number_list *waiting = &scheduler->preemption->cohorts->waiting;
-    waiting->count = 0;
+    struct cohort_state *state = scheduler->preemption->cohorts;
+    state->waiting.count = 0;
     for (size_t index = 0; index < queue->held.count; index++) {
         uint32_t job_class = queue->held.items[index].number;
         struct shape *shape = queue->classes.items[job_class].shape;
-        if (shape->charges && !is_parked(scheduler, job_class) &&
-            is_otherwise_free(scheduler, shape))
-            array_push(waiting, queue->classes.items[job_class].first);
+        if (!shape->charges || is_parked(scheduler, job_class) ||
+            !is_otherwise_free(scheduler, shape))
+            continue;
+
+        struct waiter waiter = {.ticket = queue->classes.items[job_class].first,
+                                .account = shape->charges->account,
+                                .priority = cohort_priority(&scheduler->policy.accounts, shape)};
+        array_push(&state->waiting, waiter);
     }
 
-    if (waiting->count > 0)
-        qsort_r(waiting->items, waiting->count, sizeof *waiting->items, by_account, scheduler);
+    if (state->waiting.count > 0)
+        qsort_r(state->waiting.items, state->waiting.count, sizeof *state->waiting.items,
+                by_account, scheduler);
 }
 
 static void list_turns(struct scheduler *scheduler)
@@ -128,11 +128,10 @@ static void list_turns(struct scheduler *scheduler)
     struct cohort_state *state = scheduler->preemption->cohorts;
     list_waiting(scheduler);
 
-    const uint32_t *tickets = state->waiting.items;
+    const struct waiter *waiting = state->waiting.items;
     state->turns.count = 0;
     for (size_t index = 0; index < state->waiting.count; index++) {
-        if (index == 0 ||
-            account_of(scheduler, tickets[index]) != account_of(scheduler, tickets[index - 1]))
+        if (index == 0 || waiting[index].account != waiting[index - 1].account)
             array_push(&state->turns, (struct turn){.next = index});
         array_last(&state->turns).end = index + 1;
     }
@@ -148,7 +147,7 @@ static void nominate_heads(struct scheduler *scheduler)
         if (turn.next == turn.end)
             continue;
 
-        turn.head = cohort_nominate(scheduler, state->waiting.items[turn.next]);
+        turn.head = cohort_nominate(scheduler, state->waiting.items[turn.next].ticket);
         state->turns.items[kept] = turn;
         kept++;
     }
@@ -161,11 +160,18 @@ static void nominate_heads(struct scheduler *scheduler)
 // One turn.
 
 // A job that waits for what it is entitled to keeps later heads of the round from borrowing that.
-// An account that can evict any borrower has no need to.
+// An account that can evict any borrower has no need to. A strict head that lacks only room keeps
+// its quota too, as it would in Kueue, where it has been admitted.
+static bool withholds(const struct cohort_terms *terms, enum prospect prospect)
+{
+    if (prospect == PROSPECT_NO_VICTIMS)
+        return terms->over_borrowers != EVICTS_ANY;
+    return prospect == PROSPECT_NO_ROOM && terms->is_strict;
+}
+
 static void withhold_for(struct cohort_state *state, const struct nomination *head)
 {
-    bool can_take_back = cohort_terms_of(state, head->option)->over_borrowers == EVICTS_ANY;
-    if (head->prospect == PROSPECT_NONE || (head->prospect == PROSPECT_NO_VICTIMS && can_take_back))
+    if (!withholds(cohort_terms_of(state, head->option), head->prospect))
         return;
 
     for (uint32_t index = 0; index < head->option->charges->count; index++) {
@@ -194,8 +200,25 @@ static void evict_victims(struct scheduler *scheduler)
     }
 }
 
+// Lets a head that has its quota preempt for room. If it cannot, it notes when that may change.
+static bool preempt_for_room(struct scheduler *scheduler, struct nomination *head)
+{
+    int64_t next_pass = pass_next_time(&scheduler->pass);
+    int64_t retry_at = scheduler->preemption->retry_at;
+    pass_set_next_time(&scheduler->pass, NEVER);
+    scheduler->preemption->retry_at = NEVER;
+
+    bool has_room = pass_preempt(&scheduler->pass, head->ticket);
+    int64_t asked_for = min_i64(pass_next_time(&scheduler->pass), scheduler->preemption->retry_at);
+    head->retry_at = min_i64(head->retry_at, asked_for);
+
+    pass_set_next_time(&scheduler->pass, next_pass);
+    scheduler->preemption->retry_at = retry_at;
+    return has_room;
+}
+
 // The head must just have been judged. Returns whether it has left the queue.
-static bool admit(struct scheduler *scheduler, const struct nomination *head)
+static bool admit(struct scheduler *scheduler, struct nomination *head)
 {
     struct pass *pass = &scheduler->pass;
     bool evicts = prospect_is_to_evict(head->prospect);
@@ -207,7 +230,7 @@ static bool admit(struct scheduler *scheduler, const struct nomination *head)
     bool has_left = true;
     scheduler->permits.admitted = head->option;
     if (head->prospect == PROSPECT_NO_ROOM)
-        has_left = pass_preempt(pass, head->ticket);
+        has_left = preempt_for_room(scheduler, head);
     else
         pass_start(pass, head->ticket, &pass->nodes->free);
     scheduler->permits.admitted = NULL;
@@ -256,7 +279,7 @@ static struct nomination judge_again(struct scheduler *scheduler, const struct n
 }
 
 // Returns whether the head has started, or has only lost this round to other heads.
-static bool try_head(struct scheduler *scheduler, const struct nomination *head,
+static bool try_head(struct scheduler *scheduler, struct nomination *head,
                      struct progress *progress)
 {
     if (!is_otherwise_free(scheduler, queue_shape_of(&scheduler->queue, head->ticket)))
@@ -266,7 +289,8 @@ static bool try_head(struct scheduler *scheduler, const struct nomination *head,
     if (again.prospect != head->prospect && progress->has_started)
         return true;
     if (!admit(scheduler, &again)) {
-        ask_for_pass(scheduler, again.retry_at);
+        head->retry_at = min_i64(head->retry_at, again.retry_at);
+        ask_for_pass(scheduler, head->retry_at);
         return again.prospect != head->prospect;
     }
 
@@ -277,7 +301,7 @@ static bool try_head(struct scheduler *scheduler, const struct nomination *head,
 
 static void take_turn(struct scheduler *scheduler, struct turn *turn, struct progress *progress)
 {
-    const struct nomination *head = &turn->head;
+    struct nomination *head = &turn->head;
     if (head->prospect >= PROSPECT_EVICT_OWN && try_head(scheduler, head, progress))
         return;
 

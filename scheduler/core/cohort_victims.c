@@ -241,6 +241,8 @@ static bool find_victims(struct search *search)
     const running_job_list *running = &search->scheduler->running;
     search->entitled = lowest_entitled(&state->table, search->charges);
     list_lacking(search);
+    if (state->lacking.count == 0)
+        return false;
 
     state->victims.count = 0;
     for (size_t index = 0; index < running->count; index++)
