@@ -6,6 +6,12 @@
 #include "scheduler/pod.h"
 #include "scheduler/selector.h"
 
+const char *const SCORING_STRATEGY_NAMES[SCORING_STRATEGIES] = {
+    [SCORING_LEAST_ALLOCATED] = "LeastAllocated",
+    [SCORING_MOST_ALLOCATED] = "MostAllocated",
+    [SCORING_BY_SHAPE] = "RequestedToCapacityRatio",
+};
+
 static const struct scored_resource CPUS_AND_MEMORY[] = {
     {.tres.kind = TRES_CPUS, .weight = 1},
     {.tres.kind = TRES_MEMORY, .weight = 1},

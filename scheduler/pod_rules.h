@@ -12,7 +12,15 @@ enum { MAX_SCORE = 100 };
 
 enum { MAX_SCORED_RESOURCES = 16 };
 
-enum scoring_strategy { SCORING_LEAST_ALLOCATED, SCORING_MOST_ALLOCATED, SCORING_BY_SHAPE };
+enum scoring_strategy {
+    SCORING_LEAST_ALLOCATED,
+    SCORING_MOST_ALLOCATED,
+    SCORING_BY_SHAPE,
+    SCORING_STRATEGIES,
+};
+
+// As Kubernetes writes them.
+extern const char *const SCORING_STRATEGY_NAMES[SCORING_STRATEGIES];
 
 // The scores that are added up. In Kubernetes each is a plugin.
 enum score_part { SCORE_FIT, SCORE_BALANCED, SCORE_TAINTS, SCORE_AFFINITY, SCORE_PARTS };

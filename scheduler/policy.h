@@ -153,6 +153,9 @@ bool policy_ranks_by_memory(const struct policy *policy);
 // Whether some account takes its guarantee back by evicting jobs.
 bool policy_reclaims(const struct policy *policy);
 
+// Whether its placement scores nodes as `scoring` says.
+bool policy_scores_nodes(const struct policy *policy);
+
 bool policy_respects_gpu_memory(const struct policy *policy);
 
 // Whether its placement learns from the mix of jobs, and is to be told of all jobs in advance.

@@ -18,7 +18,7 @@ const struct policy_key POLICY_KEYS[] = {
          "order: fair-share, or Slurm's order with a fair_share_weight or PriorityWeightFairshare"},
     {"quotas", .is_map = true},
     {"preempt", DURATION(min_runtime, NEVER), .is_map = true, .needs = "order: priority or slurm"},
-    {"scoring", .is_map = true, .needs = "placement: kubernetes"},
+    {"scoring", .is_map = true, .is_for_scoring = true, .needs = "placement: kubernetes"},
     {"priority_classes", .is_map = true},
     {"resource_quotas", .is_map = true},
     {"depth", COUNT(depth, 100), .example = "100", .needs = "backfill: conservative"},

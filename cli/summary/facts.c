@@ -174,6 +174,8 @@ void add_load_fact(struct sheet *sheet, const json_t *summary)
 const char *placement_words(struct sheet *sheet, const json_t *summary)
 {
     const char *text = json_text(summary, "policy.placement");
+    if (*json_text(summary, "policy.scoring"))
+        text = sheet_format(sheet, "%s (%s)", text, json_text(summary, "policy.scoring"));
     if (flag_is_set(summary, "foresight"))
         text = sheet_format(sheet, "%s, which saw all the jobs in advance", text);
     if (text_is(summary, "policy.gpu_memory", "respect"))

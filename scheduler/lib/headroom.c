@@ -161,6 +161,8 @@ static bool read_policy(const struct headroom_policy *given, struct policy *poli
     if (!choose_rules(given, policy, error))
         return false;
 
+    // Whatever the preset, a victim waits again in its old place.
+    policy->preemption.mode = PREEMPT_MODE_RESUME;
     policy->min_runtime = NEVER;
     if (!given->preempts)
         return true;

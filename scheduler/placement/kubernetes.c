@@ -225,6 +225,6 @@ const struct placement_rule PLACEMENT_KUBERNETES = {
     .create = create,
     .destroy = destroy,
     .note_alloc = note_alloc,
-    .key = "scoring",
     .is_random = is_random,
+    .reads_scoring = true,
 };

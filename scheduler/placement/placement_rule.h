@@ -21,13 +21,13 @@ struct placement_rule {
     void (*note_alloc)(void *state, const struct shape *shape, const struct node_alloc *alloc,
                        int32_t sign);
 
-    const char *key; // of the policy, which only this rule reads; or NULL
-
     // Whether `random_bits` can change its choice on a cluster of so many nodes.
     bool (*is_random)(size_t node_count);
 
     // It chooses among racks by itself. For other rules the placer keeps a job to few racks.
     bool chooses_racks;
+
+    bool reads_scoring; // that of the search
 };
 
 extern const struct placement_rule PLACEMENT_FIRST_FIT;

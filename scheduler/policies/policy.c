@@ -198,6 +198,11 @@ bool policy_reclaims(const struct policy *policy)
     return false;
 }
 
+bool policy_scores_nodes(const struct policy *policy)
+{
+    return rules_of(policy).placement->reads_scoring;
+}
+
 bool policy_respects_gpu_memory(const struct policy *policy)
 {
     return policy->rules[POLICY_GPU_MEMORY] == GPU_MEMORY_RESPECT;
@@ -254,12 +259,13 @@ bool policy_reads_key(const struct policy *policy, const struct policy_key *key)
 {
     if (!key->needs)
         return true;
+    if (key->is_for_scoring)
+        return policy_scores_nodes(policy);
     if (key->needs_past_use && !uses_past_use(policy))
         return false;
 
     struct rules rules = rules_of(policy);
-    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name) ||
-           (rules.placement->key && strcmp(rules.placement->key, key->name) == 0);
+    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name);
 }
 
 // Variations of a policy.

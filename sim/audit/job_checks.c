@@ -205,6 +205,12 @@ static int64_t final_runtime(const struct auditor *auditor, const struct attempt
 static struct job_ending natural_ending(const struct auditor *auditor, const struct attempt *final)
 {
     int64_t finish = final->start + final_runtime(auditor, final);
+
+    // A job may wait for its peers for ever. The replay checks that it did no more than its work.
+    bool has_peers = request_source(auditor_request(auditor, final->job))->peers != NULL;
+    if (has_peers && !auditor_did_all_work(auditor, final->job))
+        finish = NEVER;
+
     int64_t killed_at = kill_time(auditor, final);
     if (killed_at < finish)
         return (struct job_ending){.state = JOB_TIMEOUT, .time = killed_at};

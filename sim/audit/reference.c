@@ -146,6 +146,21 @@ static bool selector_matches(const char *selector, const char *value)
     return is_named != is_negated;
 }
 
+bool reference_accepts(const struct pool *pool, const char *models)
+{
+    if (!pool->accepts || !models)
+        return false;
+
+    // With a bar at both ends of each, a name is found only as a whole.
+    struct arena arena = {0};
+    const char *accepted = arena_format(&arena, "|%s|", pool->accepts);
+    bool accepts = false;
+    for (char *rest = arena_text(&arena, models); rest && !accepts;)
+        accepts = strcasestr(accepted, arena_format(&arena, "|%s|", strsep(&rest, "|"))) != NULL;
+    arena_free(&arena);
+    return accepts;
+}
+
 // `kind` is NULL where the pool's devices are all alike.
 static bool model_suits(const struct pool *pool, const struct device_kind *kind,
                         const struct request *request)
@@ -154,7 +169,7 @@ static bool model_suits(const struct pool *pool, const struct device_kind *kind,
         return true;
 
     bool is_whole_gpu = !kind || kind->part >= 1;
-    if (is_whole_gpu && lists_meet_in_any_case(pool->accepts, request->gpu_model))
+    if (is_whole_gpu && reference_accepts(pool, request->gpu_model))
         return true;
 
     const char *model = kind ? kind->name : pool->gpu_model;

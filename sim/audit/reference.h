@@ -33,6 +33,9 @@ bool reference_node_suits(const struct cluster *cluster, size_t node,
 // Whether the request allows the model of one of a node's devices.
 bool reference_device_suits(const struct pool *pool, int32_t device, const struct request *request);
 
+// Whether the pool takes the jobs of one of these models, which are joined by '|', in any case.
+bool reference_accepts(const struct pool *pool, const char *models);
+
 // How much can be booked on each of the pool's devices.
 int64_t reference_device_capacity(const struct pool *pool);
 

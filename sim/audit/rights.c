@@ -1,5 +1,6 @@
 #include "sim/audit/rights.h"
 
+#include "sim/audit/cohorts.h"
 #include "sim/audit/reference.h"
 
 int64_t audit_priority(const struct auditor *auditor, const struct request *part)
@@ -118,7 +119,8 @@ bool audit_may_go_ahead(const struct auditor *auditor, size_t job, size_t first)
     const struct policy *policy = auditor->config->policy;
     struct job_accounting own =
         accounts_of_request(&policy->accounts, auditor_request(auditor, job));
-    if (audit_reclaimer_from(&policy->accounts, own.association) != NO_INDEX)
+    if (audit_reclaimer_from(&policy->accounts, own.association) != NO_INDEX ||
+        audit_quota_holder(auditor, auditor_request(auditor, job)) != NO_INDEX)
         return true;
     if (policy->preemption.basis == PREEMPT_BY_PRIORITY)
         return false;

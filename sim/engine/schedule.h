@@ -146,6 +146,15 @@ struct usage {
     size_t shortage_count;
 };
 
+// What became of the jobs that ran, but made no progress until their peers did too.
+struct peer_waits {
+    double gpu_time;      // that they held meanwhile
+    size_t timed_out;     // how many met their limit meanwhile
+    size_t deadlocked;    // how many would wait for ever
+    size_t first;         // the first of those, if there is one
+    int64_t gpus_blocked; // that those hold
+};
+
 struct schedule {
     size_t submitted; // the jobs below this number have arrived; `until` may come before the rest
 
@@ -170,6 +179,7 @@ struct schedule {
     size_t stranded;         // jobs that were left waiting because nothing could happen any more
     size_t moved_jobs;       // running jobs that could not have the nodes that they were on
     const char *unknown_dependency; // the first id that a dependency names and no job has; or NULL
+    struct peer_waits peer_waits;
     struct usage usage;
     struct history history;
     struct arena arena; // holds the texts, `rejections`, and what `usage` points to

@@ -5,6 +5,7 @@
 #include "base/metrics/figure.h"
 #include "base/util/format.h"
 #include "sim/results/hot_spots.h"
+#include "sim/results/peer_waits.h"
 
 enum { MAX_REASONS_SHOWN = 3 };
 
@@ -273,6 +274,7 @@ void caveats_of_schedule(const struct replication *run, struct warnings *warning
         warn(warnings, "a dependency names the id '%.80s', which no job has, so it counts as met",
              schedule->unknown_dependency);
 
+    peer_waits_warn(run, warnings);
     warn_of_failures(schedule, warnings);
     warn_of_slowed_timeouts(run, warnings);
     caveats_of_running_jobs(run, warnings);

@@ -229,7 +229,11 @@ static json_t *policy_as_json(const struct policy *policy)
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         json_put(object, POLICY_PART_NAMES[part], json_string(policy_rule_name(policy, part)));
     json_put(object, "preempts", json_boolean(policy->min_runtime != NEVER));
-    json_put(object, "has_quotas", json_boolean(policy->quota_count > 0));
+    json_put(object, "has_quotas",
+             json_boolean(policy->quota_count + policy->pod_rules.quota_count > 0));
+    if (policy_scores_nodes(policy))
+        json_put(object, "scoring",
+                 json_string(SCORING_STRATEGY_NAMES[policy->pod_rules.scoring.strategy]));
     return object;
 }
 

@@ -12,6 +12,8 @@
 // In `shares` and `quotas`, the name that stands for each user without an entry.
 #define EVERYBODY "default"
 
+#define KUBERNETES "kubernetes"
+
 #define MIN_SHARE 0.001
 #define MAX_SHARE 1e6
 
@@ -65,7 +67,7 @@ static bool read_preset(struct policy *policy, const struct doc *doc, bool is_ku
         name = doc_get(doc, "preset");
     }
 
-    uint32_t preset = is_kubernetes ? names_find(policy_presets(), "kubernetes") : 0;
+    uint32_t preset = is_kubernetes ? names_find(policy_presets(), KUBERNETES) : 0;
     if (name)
         preset = choose_preset(name, error);
     if (preset == NO_INDEX)
@@ -73,6 +75,19 @@ static bool read_preset(struct policy *policy, const struct doc *doc, bool is_ku
 
     *policy = policy_preset(preset);
     return true;
+}
+
+// Only Kubernetes' preset is more than its rules, as it preempts. On its clusters it is the
+// default.
+const char *policy_keys_preset_to_save(const struct doc *doc,
+                                       const struct cluster_config *cluster_config)
+{
+    const struct doc *name = doc && doc->kind == DOC_MAP ? doc_get(doc, "preset") : doc;
+    if (cluster_config->is_kubernetes)
+        return name ? name->text : KUBERNETES;
+    if (name && strcmp(name->text, KUBERNETES) == 0)
+        return KUBERNETES;
+    return NULL;
 }
 
 static bool read_rules(struct policy *policy, const struct doc *doc, struct error *error)
@@ -104,6 +119,10 @@ static bool check_keys_have_meaning(const struct policy *policy, const struct do
     for (size_t index = 0; index < POLICY_KEY_COUNT; index++) {
         const struct policy_key *key = &POLICY_KEYS[index];
         const struct doc *given = doc_get(doc, key->name);
+        if (given && key->is_for_scoring && !policy_reads_key(policy, key))
+            return fail_at(error, given->origin,
+                           "`%s` has no meaning under placement %s; it needs %s", key->name,
+                           policy_rule_name(policy, POLICY_PLACEMENT), key->needs);
         if (given && !policy_reads_key(policy, key) && !suits_any_order(policy, key))
             return fail_at(error, given->origin,
                            "`%s` has no meaning under order %s and backfill %s; it needs %s",

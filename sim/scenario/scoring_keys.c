@@ -122,13 +122,10 @@ static bool read_shape(struct scoring *scoring, const struct doc *list, struct a
 
 static bool read_strategy(struct scoring *scoring, const struct doc *name, struct error *error)
 {
-    static const char *const STRATEGIES[] = {[SCORING_LEAST_ALLOCATED] = "LeastAllocated",
-                                             [SCORING_MOST_ALLOCATED] = "MostAllocated",
-                                             [SCORING_BY_SHAPE] = "RequestedToCapacityRatio"};
     if (!name)
         return true;
 
-    uint32_t strategy = doc_choose(name, NAMES(STRATEGIES), "scoring strategy", error);
+    uint32_t strategy = doc_choose(name, NAMES(SCORING_STRATEGY_NAMES), "scoring strategy", error);
     if (strategy == NO_INDEX)
         return false;
     if (strategy == SCORING_BY_SHAPE && scoring->point_count == 0)

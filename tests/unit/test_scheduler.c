@@ -184,7 +184,8 @@ TEST(the_rules_and_the_table_of_policy_keys_agree)
     }
 
     for (size_t row = 0; row < POLICY_KEY_COUNT; row++)
-        require(is_listed[row] == (POLICY_KEYS[row].needs != NULL),
+        require((is_listed[row] || POLICY_KEYS[row].is_for_scoring) ==
+                    (POLICY_KEYS[row].needs != NULL),
                 "%s must have `needs` just if some rule lists it", POLICY_KEYS[row].name);
     test_free(is_listed);
 }

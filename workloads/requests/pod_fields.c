@@ -7,6 +7,7 @@
 #include "scheduler/selector.h"
 #include "scheduler/taints.h"
 #include "workloads/requests/foreign_names.h"
+#include "workloads/requests/request_parts.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 #define NONE "none"
@@ -117,6 +118,15 @@ static bool read_pod(const struct job_spec *spec, struct request_part *part, str
                      &pod->preferences, error);
 }
 
+static void warn_of_unknown_class(struct request_builder *builder, const char *name)
+{
+    request_builder_warn_once(
+        builder, WARNED_OF_PRIORITY_CLASS,
+        "some jobs of '%s' name a priority class whose value is not known, such as %.80s, and get "
+        "priority 0; add the PriorityClasses to the cluster's folder",
+        builder->name, name);
+}
+
 // A job that gives its `priority` was admitted once, so its class need not be known here, and it
 // gets no default class.
 static void apply_class(struct request_builder *builder, const struct job_spec *spec,
@@ -140,6 +150,9 @@ static void apply_class(struct request_builder *builder, const struct job_spec *
         struct phrase reason = phrase_of("there is no priority class %.80s", name);
         part->ext.refusal = intern_text(builder->parts, reason.text);
     } else if ((name || found) && part->ext.queue.priority == 0) {
+        if (name)
+            warn_of_unknown_class(builder, name);
+
         // A priority of 0 is not written out, so this says that the job gave one.
         pod->priority_class = NULL;
         part->source.priority_class = intern_text(builder->parts, NONE);

@@ -39,6 +39,7 @@ enum builder_warning {
     WARNED_OF_ADMISSION = 1 << 0,
     WARNED_OF_MAX_TIME = 1 << 1,
     WARNED_OF_RESERVATION = 1 << 2,
+    WARNED_OF_PRIORITY_CLASS = 1 << 3,
 };
 
 // The caller sets the first group of members, and zeroes the rest.
