@@ -156,6 +156,15 @@ TEST(a_job_is_admitted_whole_through_its_local_queue_and_by_its_class)
                       "0-10 n0 + 110-210 n0, 10-110 n0");
 }
 
+TEST(a_job_whose_queue_does_not_exist_never_runs)
+{
+    write_site(KUEUE);
+    write_file("jobs.yaml", replaced(job_of("lost", 0, ""), "main", "gone"));
+    expect_transcript(play_run("cluster: site\npolicy: kubernetes\n"
+                               "workload: {all: {trace: jobs.yaml, runtime: 100}}\n"),
+                      "(rejected)");
+}
+
 TEST(cohorts_make_a_tree_whatever_their_names)
 {
     struct play *play = play_site(
@@ -259,6 +268,7 @@ int main(void)
         SANDBOXED(both_versions_give_the_same_account),
         SANDBOXED(the_scenarios_keys_are_laid_over_the_objects),
         SANDBOXED(a_job_is_admitted_whole_through_its_local_queue_and_by_its_class),
+        SANDBOXED(a_job_whose_queue_does_not_exist_never_runs),
         SANDBOXED(cohorts_make_a_tree_whatever_their_names),
         SANDBOXED(a_resource_without_quota_is_refused_unless_the_configuration_excludes_some),
         SANDBOXED(a_queue_that_admits_nothing_says_so),

@@ -169,7 +169,7 @@ int64_t admission_max_time(const struct request_builder *builder, const struct j
 
 static const char *describe_unknown_account(struct request_builder *builder, const char *name)
 {
-    if (!accounts_of(builder)->has_local_queues)
+    if (!accounts_of(builder)->has_nominal_quotas)
         return arena_format(&builder->scratch, "there is no account '%.80s'", name);
     return arena_format(
         &builder->scratch,
@@ -339,7 +339,11 @@ static const char *admit_part(struct request_builder *builder, const struct job_
     attrs->was_admitted = was_admitted(builder, attrs);
 
     field_set fields = field_bit(FIELD_ACCOUNT);
-    const char *refusal = unless_logged(builder, spec, fields, check_account(builder, &job));
+    const char *refusal = check_account(builder, &job);
+
+    // Kubernetes lists a Job whose queue does not exist, but Kueue never admits it.
+    if (!accounts_use_nominal_quotas(accounts_of(builder)) || attrs->is_known_to_run)
+        refusal = unless_logged(builder, spec, fields, refusal);
     if (!refusal)
         refusal = unless_logged(builder, spec, field_bit(FIELD_QOS), check_qos(builder, &job));
     if (refusal)
