@@ -167,7 +167,7 @@ static int64_t gpus_of_model(const struct auditor *auditor, const struct attempt
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
         const struct pool *pool = auditor_pool(auditor, alloc->node);
-        bool stands_in = asked_for_it && lists_meet_in_any_case(pool->accepts, model);
+        bool stands_in = asked_for_it && reference_accepts(pool, model);
         for (size_t place = 0; place < alloc->device_count; place++) {
             struct device_alloc held = auditor_device_alloc(auditor, alloc, place);
             if (!model || stands_in || reference_device_is(pool, held.device, model))

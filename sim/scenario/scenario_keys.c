@@ -283,13 +283,17 @@ static bool read_policy(const struct key_input *input, struct error *error)
                              &scenario->arena, input->warnings, error);
 }
 
-// The preset is replaced by the rules that it stands for.
+// The preset is replaced by the rules that it stands for, and is kept only if it says more.
 static const struct doc *save_policy(const struct scenario *scenario, struct arena *arena)
 {
     const struct doc *written = doc_get(scenario->root, "policy");
     const struct doc *map = NULL;
     if (written && written->kind == DOC_MAP)
-        map = doc_with(arena, written, "preset", NULL);
+        map = written;
+
+    const char *preset = policy_keys_preset_to_save(written, &scenario->cluster_config);
+    map =
+        doc_with(arena, map, "preset", preset ? doc_text(arena, preset, (struct origin){0}) : NULL);
 
     for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
         const char *rule = arena_text(arena, policy_rule_name(&scenario->policy, part));
