@@ -31,7 +31,11 @@ struct pod {
     bool omits_memory;
     bool has_deadline; // its activeDeadlineSeconds is set
     bool is_bare;      // no controller makes it, or makes it again
-    uint8_t unused[2];
+
+    // It is bare, and uses some resource quota from its submit on. It does that even if no node
+    // could ever take it, so it is then left waiting, and is not rejected.
+    bool uses_quota_at_submit;
+    uint8_t unused[1];
 };
 
 END_COMPARED_AS_BYTES

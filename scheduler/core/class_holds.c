@@ -3,6 +3,7 @@
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
 #include "scheduler/limits/node_limits.h"
+#include "scheduler/pod.h"
 
 void class_holds_free(struct class_holds *holds)
 {
@@ -150,9 +151,19 @@ bool scheduler_is_within_limits(struct scheduler *scheduler, struct shape *shape
     return may_wait_for_room && !fits_ignoring_limits(scheduler, shape);
 }
 
+// Only a pod that uses a quota is queued without that having been ruled out.
+static bool is_unschedulable(struct scheduler *scheduler, const struct shape *shape)
+{
+    if (!request_pod(shape->request)->uses_quota_at_submit)
+        return false;
+    return !fit_scan(&scheduler->fitter, shape, nodes_empty_view(&scheduler->nodes));
+}
+
 bool scheduler_may_start(struct scheduler *scheduler, struct shape *shape)
 {
     if (shape->rejection || !users_may_start(&scheduler->users, shape_original(shape)))
         return false;
-    return !scheduler->has_limits || scheduler_is_within_limits(scheduler, shape);
+    if (!scheduler->has_limits)
+        return true;
+    return !is_unschedulable(scheduler, shape) && scheduler_is_within_limits(scheduler, shape);
 }

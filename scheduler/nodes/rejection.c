@@ -343,6 +343,8 @@ bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct 
     if (refusal)
         return fail(why_not, "%s", refusal);
 
+    if (request_pod(request)->uses_quota_at_submit)
+        return true;
     if (fits_empty_cluster(fitter, nodes, shape, request, why_not))
         return true;
     if (!shape_binds_sockets(shape))

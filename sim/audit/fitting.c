@@ -1,5 +1,6 @@
 #include "sim/audit/fitting.h"
 
+#include "sim/audit/pods.h"
 #include "sim/audit/reference.h"
 
 struct node_slots {
@@ -254,7 +255,7 @@ struct audit_view audit_view_of_all(const struct auditor *auditor, audit_room_fu
 bool audit_fits_empty_cluster(const struct auditor *auditor, const struct request *request)
 {
     struct audit_view view = audit_view_of_all(auditor, empty_room_of);
-    return audit_fits(&view, request);
+    return reference_may_stay_pending(request) || audit_fits(&view, request);
 }
 
 // Returns a copy of the request without what has no bearing on where it fits, in any of its parts.

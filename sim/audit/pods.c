@@ -219,3 +219,8 @@ bool reference_is_bare(const struct request *request)
 {
     return pod_of(request)->is_bare;
 }
+
+bool reference_may_stay_pending(const struct request *request)
+{
+    return pod_of(request)->uses_quota_at_submit && !request_ext(request)->refusal;
+}

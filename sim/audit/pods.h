@@ -17,4 +17,7 @@ bool reference_quota_is_stated(const struct quota_bound *bound, const struct req
 // What all the request's pods count for.
 double reference_quota_amount(const struct quota_bound *bound, const struct request *request);
 
+// Whether the job is left waiting, and not rejected, if it fits no node.
+bool reference_may_stay_pending(const struct request *request);
+
 bool reference_is_bare(const struct request *request);

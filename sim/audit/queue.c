@@ -4,6 +4,7 @@
 #include "base/util/memory.h"
 #include "sim/audit/forecast.h"
 #include "sim/audit/limits.h"
+#include "sim/audit/pods.h"
 #include "sim/audit/rights.h"
 
 // The most that a priority counts for, either way, so that a key cannot overflow.
@@ -316,7 +317,9 @@ uint32_t audit_queue_lane_at(const struct audit_queue *queue, size_t index)
 static bool lacks_nodes(struct audit_queue *queue, struct lane *lane, uint32_t job, int64_t now)
 {
     const struct auditor *auditor = queue->auditor;
-    if (auditor->config->cluster->reservation_count == 0 && auditor->nodes->closure_count == 0)
+    bool are_all_open =
+        auditor->config->cluster->reservation_count == 0 && auditor->nodes->closure_count == 0;
+    if (are_all_open && !reference_may_stay_pending(auditor_request(auditor, job)))
         return false;
 
     bool is_known = lane->job_with_nodes == job && now < lane->has_nodes_until &&

@@ -255,6 +255,17 @@ TEST(a_pending_bare_pod_uses_quota_until_it_is_cancelled)
                       "0-100 n0, (cancelled), (rejected), 50-150 n0");
 }
 
+TEST(a_bare_pod_that_no_node_could_take_waits_in_its_quota_and_blocks_nobody)
+{
+    static const char *const BACKFILLS[] = {"greedy", "none", "easy", "conservative"};
+    for (size_t index = 0; index < LENGTH(BACKFILLS); index++) {
+        const char *keys = text_of("backfill: %s, " QUOTA("gpus: 6"), BACKFILLS[index]);
+        expect_transcript(RUN(FOUR_GPUS, keys, "gpus: 5" BARE, "gpus: 2" BARE, "gpus: 1" BARE,
+                              "gpus: 5, user: other" BARE),
+                          "(pending), (rejected), 2-102 n0, (rejected)");
+    }
+}
+
 TEST(a_quota_counts_pods_limits_and_custom_resources)
 {
     expect_transcript(RUN(FOUR_GPUS, QUOTA("pods: 3"), "tasks: 2", "tasks: 2"),
@@ -434,6 +445,7 @@ int main(void)
         SANDBOXED(a_job_of_several_pods_evicts_for_each_or_not_at_all),
         SANDBOXED(a_quota_refuses_a_bare_pod_and_holds_a_job),
         SANDBOXED(a_pending_bare_pod_uses_quota_until_it_is_cancelled),
+        SANDBOXED(a_bare_pod_that_no_node_could_take_waits_in_its_quota_and_blocks_nobody),
         SANDBOXED(a_quota_counts_pods_limits_and_custom_resources),
         SANDBOXED(a_scoped_quota_counts_only_its_own_pods),
         SANDBOXED(the_auditor_finds_a_pod_where_it_may_not_be),

@@ -186,6 +186,24 @@ static void exempt_own_nodes(struct request_builder *builder, const char *runnin
         pod->exempt_nodes = intern_text(builder->parts, exempt);
 }
 
+static bool uses_some_quota(const struct pod_rules *rules, const struct request_part *part,
+                            const struct pod *pod)
+{
+    struct request_ext ext = part->ext;
+    struct request request = part->request;
+    ext.pod = pod;
+    request.ext = &ext;
+
+    for (size_t index = 0; rules && index < rules->quota_count; index++) {
+        const struct resource_quota *quota = &rules->quotas[index];
+        for (size_t bound = 0; bound < quota->bound_count; bound++) {
+            if (quota_covers(quota, &request) && quota_amount(&quota->bounds[bound], &request) > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool pod_fields_apply(struct request_builder *builder, const struct job_spec *spec,
                       struct request_part *part, struct error *error)
 {
@@ -199,8 +217,13 @@ bool pod_fields_apply(struct request_builder *builder, const struct job_spec *sp
         exempt_own_nodes(builder, part->source.running_on, &pod);
     if (part->source.preempts != CHOICE_UNSET)
         part->ext.queue.never_preempts = part->source.preempts <= 0;
-    if (pod.is_bare)
+    if (pod.is_bare) {
+        // Bundles and sbatch's options give the job its size only later, and no pod has them.
+        bool has_size = !job_spec_has(spec, FIELD_BUNDLES) && !job_spec_has(spec, FIELD_SBATCH);
         part->ext.queue.no_requeue = true;
+        pod.uses_quota_at_submit =
+            has_size && uses_some_quota(builder->submit_context.pod_rules, part, &pod);
+    }
 
     if (memcmp(&pod, &NO_POD, sizeof pod) != 0)
         part->ext.pod = intern_copy(builder->parts, &pod, sizeof pod);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sim/scenario/cluster/kube_policy_reader.h"
+#include "workloads/kubernetes/quantities.h"
 
 void kube_policy_put(const struct kube_policy_reader *reader, const struct doc **map,
                      const char *key, const char *text, const struct doc *source)
@@ -23,12 +24,10 @@ const char *kube_policy_resource_key(const struct kube_policy_reader *reader, co
         return "cpus";
     if (strcmp(name, "memory") == 0)
         return "memory";
-
-    const char *slash = strchr(name, '/');
-    if (!slash)
-        return NULL;
-    if (strcmp(slash, "/gpu") == 0)
+    if (kube_resource_is_gpu(name))
         return "gpus";
+    if (!strchr(name, '/') && !kube_resource_is_in_bytes(name))
+        return NULL;
     return arena_format(reader->arena, "resource:%s", name);
 }
 

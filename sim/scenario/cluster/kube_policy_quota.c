@@ -8,32 +8,27 @@
 
 #define REQUESTS "requests."
 
-// The key of the scenario for one of `spec.hard`; NULL for one that is not modelled.
-static const char *key_for(const struct kube_policy_reader *reader, const char *name)
-{
-    static const struct {
-        const char *name;
-        const char *key;
-    } KEYS[] = {{"cpu", "cpus"},
-                {"memory", "memory"},
-                {"pods", "pods"},
-                {"limits.cpu", "cpu_limits"},
-                {"limits.memory", "memory_limits"}};
+// A name in `spec.hard`.
+struct hard_name {
+    const char *resource; // that it bounds
+    const char *key;      // in the scenario; NULL if it is not modelled
+};
 
-    uint32_t row = names_find(NAMES(KEYS), name);
-    if (row != NO_INDEX)
-        return KEYS[row].key;
+static struct hard_name resolve_name(const struct kube_policy_reader *reader, const char *name)
+{
+    if (strcmp(name, "pods") == 0)
+        return (struct hard_name){"pods", "pods"};
+    if (strcmp(name, "limits.cpu") == 0)
+        return (struct hard_name){"cpu", "cpu_limits"};
+    if (strcmp(name, "limits.memory") == 0)
+        return (struct hard_name){"memory", "memory_limits"};
+
+    // Only a resource that is built in may be named without the prefix.
     if (strncmp(name, REQUESTS, strlen(REQUESTS)) == 0)
-        return kube_policy_resource_key(reader, name + strlen(REQUESTS));
-    return NULL;
-}
-
-static bool read_amount(const char *key, const struct doc *value, int64_t *amount,
-                        struct error *error)
-{
-    if (strncmp(key, "memory", strlen("memory")) == 0)
-        return kube_read_memory(value, amount, error);
-    return kube_read_amount(value, amount, error);
+        name += strlen(REQUESTS);
+    else if (strpbrk(name, "/."))
+        return (struct hard_name){0};
+    return (struct hard_name){name, kube_policy_resource_key(reader, name)};
 }
 
 // `cpu` and `requests.cpu` are one bound, and so are the two for memory. The lower one holds.
@@ -50,7 +45,8 @@ static bool read_bound(const struct kube_policy_reader *reader, const struct doc
                        const struct doc_item *item, const struct doc **quota, struct error *error)
 {
     // GPUs of several makers are all counted together, so only one of them can have a bound.
-    const char *key = key_for(reader, item->key);
+    struct hard_name name = resolve_name(reader, item->key);
+    const char *key = name.key;
     if (!key || (strcmp(key, "gpus") == 0 && doc_get(*quota, key))) {
         kube_policy_not_modelled(reader, item->origin,
                                  phrase_of("a quota on %.80s", item->key).text);
@@ -59,13 +55,13 @@ static bool read_bound(const struct kube_policy_reader *reader, const struct doc
 
     int64_t amount = 0;
     int64_t twin = INT64_MAX;
-    if (!read_amount(key, item->value, &amount, error) ||
-        !read_amount(key, twin_of(hard, item->key), &twin, error))
+    if (!kube_read_resource(name.resource, item->value, &amount, error) ||
+        !kube_read_resource(name.resource, twin_of(hard, item->key), &twin, error))
         return false;
 
     amount = min_i64(amount, twin);
     struct phrase text = exact_amount(amount);
-    if (strncmp(key, "memory", strlen("memory")) == 0)
+    if (strcmp(name.resource, "memory") == 0)
         text = phrase_of("%lldB", (long long)amount);
     kube_policy_put(reader, quota, key, text.text, item->value);
     return true;
