@@ -33,7 +33,8 @@ bool audit_fits(const struct audit_view *view, const struct request *request);
 // only the answer "no" is certain, and this is false.
 bool audit_fit_is_exact(const struct auditor *auditor, const struct request *request);
 
-// As audit_fits, with every node empty and open to the job.
+// As audit_fits, with every node empty and open to the job. A pod that may stay pending for ever
+// is taken to fit.
 bool audit_fits_empty_cluster(const struct auditor *auditor, const struct request *request);
 
 // Whether the node suits the request or one of its alternatives, and has room for one task.

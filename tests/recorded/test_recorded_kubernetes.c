@@ -2,6 +2,8 @@
 // Every pod must end in its recorded state, on its recorded node, and the auditor must agree.
 #include "tests/recorded/recorded.h"
 
+#include "base/util/names.h"
+
 // Where a tie may have fallen at random, some seed must give what was recorded.
 enum { SEEDS_FOR_TIES = 40 };
 
