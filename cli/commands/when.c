@@ -3,6 +3,7 @@
 // from sim/when/.
 #include <time.h>
 
+#include "cli/commands/request_fields.h"
 #include "cli/commands/when_request.h"
 #include "cli/output.h"
 #include "sim/results/figures.h"
@@ -21,7 +22,8 @@ struct when_call {
     struct output output;
 
     struct when_question question;
-    const char *script; // that --request names; or NULL
+    const char *script;           // that --request names; or NULL
+    struct request_fields fields; // that --request gives in place of options
 };
 
 static bool read_options(struct when_call *state)
@@ -40,6 +42,13 @@ static bool read_options(struct when_call *state)
     question->processes = call->options.threads;
     if (!request)
         return true;
+
+    if (request_fields_are_in(request, &state->inputs.file_cache)) {
+        question->request = request;
+        question->request_fields = &state->fields.spec;
+        return request_fields_read(&state->fields, request, &state->inputs.file_cache,
+                                   &call->warnings, &call->error);
+    }
     question->request =
         when_read_request(request, &state->script, &state->inputs.arena, &call->error);
     return question->request != NULL;
@@ -89,6 +98,9 @@ static bool answer(struct when_call *state)
 {
     struct call *call = state->call;
     struct asker asker = when_find_asker(call, &state->scenario, &state->run.workload);
+    const char *own_user = job_spec_text(&state->fields.spec, FIELD_USER);
+    if (own_user && !option_value(&call->options, OPTION_USER))
+        asker = (struct asker){.user = own_user, .source = "request"};
     state->question.user = asker.user;
     state->question.groups = when_groups_of(asker.user, &state->inputs.arena);
 
@@ -116,6 +128,7 @@ static bool perform(struct call *call)
     bool succeeded = prepare(&state) && answer(&state);
 
     output_free(&state.output);
+    request_fields_free(&state.fields);
     replication_free(&state.run);
     scenario_free(&state.scenario);
     inputs_free(&state.inputs);
@@ -137,6 +150,7 @@ const struct command WHEN_COMMAND = {
     .examples = "  headroom when site\n"
                 "  headroom when site --job 4711\n"
                 "  headroom when site --request '-N2 --gres=gpu:8 -t 12:00:00'\n"
-                "  headroom when site --request train.sh --user alice\n",
+                "  headroom when site --request train.sh --user alice\n"
+                "  headroom when site --request job.yaml\n",
     .perform = perform,
 };

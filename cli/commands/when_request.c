@@ -37,11 +37,10 @@ const char *when_read_request(const char *line, const char **script, struct aren
     if (access(line, F_OK) != 0)
         options = sbatch_before_script(without_command(line), script, arena);
 
-    bool is_yaml = *script && (*script)[0] == '{';
-    if (is_yaml || (!*script && !*options)) {
-        error_write(
-            error, false,
-            "--request: give options of sbatch, as in '--gres=gpu:4 -t 2:00:00', or a script");
+    if (!*script && !*options) {
+        error_write(error, false,
+                    "--request: give options of sbatch, as in '--gres=gpu:4 -t 2:00:00', a script, "
+                    "a manifest, or job fields");
         return NULL;
     }
     if (!*script)

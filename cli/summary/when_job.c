@@ -51,8 +51,8 @@ static void add_jobs_before_fact(struct sheet *sheet, const json_t *summary, con
 
     if (jobs > 0)
         sheet_fact(sheet, "Before it",
-                   sheet_format(sheet, "%s in the partition %s",
-                                human_count(jobs, "waiting job").text, partition));
+                   sheet_format(sheet, "%s%s%s", human_count(jobs, "waiting job").text,
+                                *partition ? " in the partition " : "", partition));
 }
 
 static void add_cause_facts(struct sheet *sheet, const json_t *job, const json_t *row)

@@ -96,7 +96,8 @@ static void add_partition_row(struct sheet *sheet, const row_array *rows)
 
     size_t starting = count_with_start(rows);
     sheet_row(sheet, false);
-    sheet_cell(sheet, json_text(rows->items[0], "partition"));
+    const char *partition = json_text(rows->items[0], "partition");
+    sheet_cell(sheet, *partition ? partition : "all");
     sheet_cell(sheet, human_number((double)rows->count).text);
     sheet_cell(sheet, human_number(gpus).text);
     sheet_cell(sheet, start_cell(sheet, rows->items[0]));
@@ -141,7 +142,7 @@ static void add_job_line(struct sheet *sheet, const row_array *tasks, bool has_r
     sheet_row(sheet, false);
     sheet_cell(sheet, id);
     sheet_cell(sheet, json_text(row, "user"));
-    sheet_cell(sheet, json_text(row, "partition"));
+    sheet_cell(sheet, *json_text(row, "partition") ? json_text(row, "partition") : "-");
     sheet_cell(sheet, reason_words(json_text(row, "reason"), gpus > 0));
     sheet_cell(sheet, human_number(gpus).text);
     sheet_cell(sheet, isnan(limit) ? "none" : human_duration(limit).text);

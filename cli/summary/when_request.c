@@ -43,7 +43,9 @@ static void add_request_facts(struct sheet *sheet, const json_t *summary, const 
         return;
 
     double limit = json_number_at(request, "limit");
-    if (isnan(limit))
+    if (isnan(limit) && !flag_is_set(request, "is_for_sbatch"))
+        sheet_fact(sheet, "Time limit", "none");
+    else if (isnan(limit))
         sheet_fact(sheet, "Time limit",
                    "none, so backfill can hardly start it early; give one with --time");
     else
@@ -138,7 +140,8 @@ static const char *best_way_sentence(struct sheet *sheet, const json_t *request)
     if (best)
         return sheet_format(sheet, "With %s, it would start %s.", json_text(best, "change"),
                             start_words(sheet, best));
-    if (starts_at_once(request) || isnan(start_of(request)))
+    if (starts_at_once(request) || isnan(start_of(request)) ||
+        !flag_is_set(request, "is_for_sbatch"))
         return "";
     return "No other way to ask that was tried starts a minute sooner.";
 }

@@ -252,6 +252,12 @@ static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
 static void check_stranded_jobs(struct auditor *auditor)
 {
     const struct schedule *schedule = auditor->schedule;
+
+    // Deadlocked jobs keep their nodes for ever.
+    for (size_t job = 0; job < schedule->submitted; job++)
+        if (schedule->states[job] == JOB_RUNNING)
+            return;
+
     for (uint32_t job = 0; job < schedule->submitted && !schedule->cut_off; job++)
         if (schedule->states[job] == JOB_PENDING && is_free_to_start(auditor, job))
             auditor_report(auditor, job, NEVER, AUDIT_LEFT_WAITING);

@@ -6,6 +6,7 @@
 #include "base/util/memory.h"
 #include "scheduler/speed.h"
 #include "sim/engine/active_jobs.h"
+#include "sim/engine/peers.h"
 #include "sim/engine/sizes.h"
 #include "sim/engine/unfinished.h"
 
@@ -229,6 +230,12 @@ static void stop_clock(struct engine *engine)
 // Ends a run in which jobs still wait, although nothing can happen any more.
 static void strand_jobs(struct engine *engine)
 {
+    // Jobs that still run are deadlocked, and what they have held must lie within the run.
+    if (engine->now.running > 0)
+        engine_extend_makespan(engine);
+    if (engine->now.running > 0 && engine->pool_use)
+        pool_use_settle(engine->pool_use, engine->now.time);
+
     engine->schedule->stranded = engine->now.waiting;
     unfinished_jobs_record(engine);
     stall_undo(engine);
@@ -292,11 +299,12 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
         .terms = workload_terms_create(config->workload),
         .array_request = NO_INDEX,
         .head = {.model = sim_config_head(config)},
+        .peers = peers_create(config->workload),
         .contention = contention_create(config->cluster, config->workload),
         .counts_gpus = sizes_count_gpus(config->workload),
     };
     engine->lifecycle = lifecycle_create(engine->shapes.scheduler, config->cluster, config->policy,
-                                         &ACTIVE_JOB_HOOKS, engine);
+                                         engine->peers ? &PEER_HOOKS : &ACTIVE_JOB_HOOKS, engine);
     outages_init(&engine->node_events.outages, config->cluster, config->seed);
 
     *schedule = (struct schedule){0};
@@ -315,6 +323,7 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
 void engine_close(struct engine *engine)
 {
     idle_blame_destroy(engine->blame);
+    peers_destroy(engine->peers);
     contention_destroy(engine->contention);
     outages_free(&engine->node_events.outages);
     lifecycle_free(&engine->lifecycle);
@@ -335,8 +344,10 @@ static void finish_schedule(struct engine *engine)
     struct schedule *schedule = engine->schedule;
     if (schedule->cut_off && config->until != NEVER)
         stop_clock(engine);
-    else if (!schedule->cut_off && engine->now.waiting > 0)
+    else if (!schedule->cut_off && engine->now.waiting + engine->now.running > 0)
         strand_jobs(engine);
+    if (engine->peers)
+        peers_finish(engine);
 
     const char *unknown_id = workload_terms_unknown_id(engine->terms);
     if (unknown_id)

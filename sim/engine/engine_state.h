@@ -64,6 +64,7 @@ struct engine {
     struct simulated_head head;
     struct node_events node_events;
     struct stall stall;
+    struct peers *peers;           // NULL if no job has any; see peers.h
     struct contention *contention; // NULL if no job can slow another
     struct idle_blame *blame;      // NULL unless the run explains
     struct pool_use *pool_use;     // NULL if there is only one pool

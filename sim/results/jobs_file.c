@@ -20,7 +20,7 @@ static const char *const ENDING_WORDS[JOB_ENDINGS] = {
     [ENDING_DEADLINE] = "its reservation ended",
 };
 
-// Why a job that has ended did not complete; empty if it did, or if it is running.
+// Why a job that has ended did not complete, or why one that runs makes no progress; or empty.
 static const char *reason_for_state(const struct replication *run, size_t index)
 {
     const struct schedule *schedule = &run->schedule;
@@ -29,6 +29,8 @@ static const char *reason_for_state(const struct replication *run, size_t index)
         return ENDING_WORDS[schedule_ending(schedule, index)];
 
     switch (schedule->states[index]) {
+    case JOB_RUNNING:
+        return schedule_reason(schedule, index) ? schedule_reason(schedule, index) : "";
     case JOB_REJECTED:
         return schedule_rejection(schedule, index, job->request);
     case JOB_TIMEOUT:

@@ -45,10 +45,11 @@ static bool find_work(const struct site_folder *folder, struct file_cache *files
         return false;
 
     if (paths->count == 0)
-        return fail(error,
-                    "%s: no file has Pods or Jobs; make the folder with `headroom capture DIR`, or "
-                    "add the output of: kubectl get pods,jobs -A -o json",
-                    folder->path);
+        return fail(
+            error,
+            "%s: no file has Pods or Jobs; add the output of `kubectl get pods,jobs -A -o json`, "
+            "which you must be allowed to list, also for a capture",
+            folder->path);
     return true;
 }
 

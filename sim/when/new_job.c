@@ -8,16 +8,27 @@
 // The name of its stream and its id, and its user's if it has none.
 static const char NAME[] = "request";
 
+static bool begin_spec(struct new_job *job, const char *options, struct job_spec *spec,
+                       struct error *error)
+{
+    if (job->fields) {
+        *spec = *job->fields;
+        return true;
+    }
+
+    options = begin_time_as_delay(options, &job->run->workload, &job->arena, error);
+    job_spec_init(spec, (struct origin){.source = "--request"});
+    job_spec_set_text(spec, FIELD_SBATCH, options);
+    return options != NULL;
+}
+
 static bool build(struct new_job *job, const char *options, int64_t age,
                   struct built_request *built, struct error *error)
 {
-    options = begin_time_as_delay(options, &job->run->workload, &job->arena, error);
-    if (!options)
+    struct job_spec spec;
+    if (!begin_spec(job, options, &spec, error))
         return false;
 
-    struct job_spec spec;
-    job_spec_init(&spec, (struct origin){.source = "--request"});
-    job_spec_set_text(&spec, FIELD_SBATCH, options);
     job_spec_set_number(&spec, FIELD_RUNTIME, 0);
     job_spec_set_number(&spec, FIELD_PRIOR_AGE, age);
     if (job->user)
@@ -80,6 +91,7 @@ bool new_job_add(struct new_job *job, const struct when_question *question,
         .index = workload->jobs.count,
         .user = question->user,
         .groups = question->groups,
+        .fields = question->request_fields,
         .builder = {.submit_context = scenario_submit_context(question->scenario),
                     .parts = &workload->parts,
                     .warnings = warnings,
@@ -89,7 +101,9 @@ bool new_job_add(struct new_job *job, const struct when_question *question,
 
     // It has an age from the first, as the engine looks for ages only where some job has one.
     struct built_request built;
-    if (!check_syntax(question->request, error) || !build(job, question->request, 1, &built, error))
+    if (!job->fields && !check_syntax(question->request, error))
+        return false;
+    if (!build(job, question->request, 1, &built, error))
         return false;
     job->builder.warnings = NULL;
 

@@ -13,7 +13,8 @@ struct new_job {
     struct resolution resolution; // likewise
     size_t index;                 // in the workload
     const char *user;
-    const char *groups; // as in the question
+    const char *groups;            // as in the question
+    const struct job_spec *fields; // in place of any options; or NULL
     struct request_builder builder;
     struct arena arena;
 };

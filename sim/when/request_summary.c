@@ -151,6 +151,7 @@ json_t *request_trials_describe(struct request_trials *trials)
 
     json_t *request = json_object();
     json_put(request, "request", json_of_text(asked->way->options));
+    json_put(request, "is_for_sbatch", json_boolean(!trials->job->fields));
     when_put_time(request, "start", asked->answer.start, &trials->job->run->workload);
     add_wait(trials, request);
 

@@ -159,9 +159,15 @@ way_array ways_list(struct new_job *job, const char *options, struct arena *aren
                                 .options = options,
                                 .asked = new_job_admit(job, options),
                                 .for_other_groups = for_other_groups};
-    struct way asked = {
-        .options = options, .change = "", .keeps_resources = true, .admitted = lister.asked};
+    struct way asked = {.options = options,
+                        .change = "",
+                        .keeps_resources = !job->fields,
+                        .admitted = lister.asked};
     array_push(&lister.ways, asked);
+
+    // The other ways are all written as options of sbatch.
+    if (job->fields)
+        return lister.ways;
     if (lister.asked.refusal)
         add_way(&lister, options, "");
 

@@ -14,9 +14,10 @@ struct when_question {
 
     const char *job;     // the id of a job whose wait is to be explained; or NULL
     const char *request; // sbatch's options for a job that is submitted now; or NULL
-    const char *user;    // who submits that; NULL for somebody whom the site does not know
-    const char *groups;  // that user's Unix groups, in lower case and joined by '|'; or NULL
-    size_t processes;    // how many trials may run at once
+    const struct job_spec *request_fields; // if set, `request` is only what the user called them
+    const char *user;   // who submits that; NULL for somebody whom the site does not know
+    const char *groups; // that user's Unix groups, in lower case and joined by '|'; or NULL
+    size_t processes;   // how many trials may run at once
 };
 
 // It changes the replication.

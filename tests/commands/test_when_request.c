@@ -206,7 +206,7 @@ TEST(bad_requests_are_refused)
     write_busy_site();
 
     assert_contains(shell(2, "headroom when site --request='-t soon'").err, "--time=soon");
-    assert_contains(shell(2, "headroom when site --request='{gpus: 1}'").err, "options of sbatch");
+    assert_contains(shell(2, "headroom when site --request='{runtime: 1h}'").err, "has no meaning");
     assert_contains(shell(2, "headroom when site --request=none.sh").err, "none.sh");
     assert_contains(shell(2, "headroom when site --request=-N1 --job 3").err, "does not go with");
 }

@@ -101,12 +101,36 @@ static bool share_a_pool(const struct kube_node *a, const struct kube_node *b)
            a->pool.taints == b->pool.taints && gap <= MEMORY_TOLERANCE * (double)a->pool.memory;
 }
 
+// What sets a node apart from the first that would have the same name for its pool.
+static struct phrase difference_from(const struct pool *first, const struct pool *pool)
+{
+    if (pool->gpus != first->gpus)
+        return phrase_of("%dgpu", pool->gpus);
+    if (pool->cpus != first->cpus)
+        return phrase_of("%.0fcpu", (double)pool->cpus / WHOLE);
+    if (pool->taints != first->taints)
+        return phrase_of(pool->taints ? "tainted" : "untainted");
+    if (pool->gpu_model != first->gpu_model)
+        return phrase_of("%s", pool->gpu_model ? pool->gpu_model : "unlabelled");
+    return phrase_of("%.0fgib", (double)pool->memory / (1024 * MIB));
+}
+
 static const char *name_part(const struct pool_maker *maker, const struct kube_node *node)
 {
-    for (size_t part = 0; part < maker->firsts.count; part++)
-        if (share_a_pool(maker->firsts.items[part], node))
+    const struct kube_node *namesake = NULL;
+    for (size_t part = 0; part < maker->firsts.count; part++) {
+        const struct kube_node *first = maker->firsts.items[part];
+        if (share_a_pool(first, node))
             return maker->cluster->pools.items[part].name;
-    return cluster_source_new_pool_name(maker->source, node->pool_name);
+        if (!namesake && first->pool_name == node->pool_name)
+            namesake = first;
+    }
+
+    const char *name = node->pool_name;
+    if (namesake)
+        name = arena_format(maker->source->arena, "%s-%s", name,
+                            difference_from(&namesake->pool, &node->pool).text);
+    return cluster_source_new_pool_name(maker->source, name);
 }
 
 static const char *copy_text(struct arena *arena, const char *text)

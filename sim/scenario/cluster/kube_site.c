@@ -5,6 +5,7 @@
 #include "base/util/format.h"
 #include "sim/scenario/cluster/kube_nodes.h"
 #include "sim/scenario/cluster/kube_policy.h"
+#include "sim/scenario/cluster/kueue.h"
 #include "workloads/kubernetes/contents.h"
 
 #define SCHEDULER_KIND "KubeSchedulerConfiguration"
@@ -64,7 +65,7 @@ static bool take_object(void *context, const struct kube_object *object, struct 
     if (kube_object_is(object, "ConfigMap"))
         return take_config_map(site, object->doc, error);
 
-    if (kube_policy_reads(object)) {
+    if (kube_policy_reads(object) || kueue_reads(object)) {
         count_kind(&site->used, object->kind);
         array_push(&site->rules, kube_object_copy(object, site->source->arena));
     } else if (!unmodelled_makes_pods(object)) {
@@ -147,8 +148,9 @@ static bool read_rules(struct kube_site *site, struct error *error)
 {
     const struct cluster_source *source = site->source;
     struct kube_objects objects = {.items = site->rules.items, .count = site->rules.count};
-    return kube_policy_read(&source->config->policy_keys, objects, source->arena, source->warnings,
-                            error);
+    const struct doc **keys = &source->config->policy_keys;
+    return kube_policy_read(keys, objects, source->arena, source->warnings, error) &&
+           kueue_read(keys, objects, source->arena, source->warnings, error);
 }
 
 static bool read_site(struct kube_site *site, struct error *error)
