@@ -51,8 +51,8 @@ void cohort_table_free(struct cohort_table *table);
 // within them, unless such a job is to wait all the same.
 bool cohorts_resolve(struct cohort_table *table, struct shape *part, struct error *why_not);
 
-// Adds to what is used of a balance. The amount may be negative.
-void cohorts_use(struct cohort_table *table, uint32_t balance, wide_int amount);
+// Adds to what is used of the balance with this number. The amount may be negative.
+void cohorts_use(struct cohort_table *table, uint32_t number, wide_int amount);
 
 // `jobs` is 1 when a job starts, and -1 when it stops. `charges` may be NULL.
 void cohorts_count(struct cohort_table *table, const struct cohort_charges *charges, int64_t jobs);
