@@ -12,14 +12,15 @@ static void write_lack_of_history(struct error *basis, const struct prediction *
     if (prediction->history_jobs == 0) {
         error_write(basis, false,
                     "There are no likely starts, because the folder has no history of jobs that "
-                    "ended before the snapshot. `headroom capture` saves one.");
+                    "ended before the snapshot. For Slurm, `headroom capture` saves one.");
         return;
     }
 
-    error_write(basis, false,
-                "There are no likely starts, because the history has only %s that ended before the "
-                "snapshot, and %d are needed. `headroom capture --since` sets its length.",
-                count_of(prediction->history_jobs, "job").text, PREDICTION_MIN_JOBS);
+    error_write(
+        basis, false,
+        "There are no likely starts, because the history has only %s that ended before the "
+        "snapshot, and %d are needed. For Slurm, `headroom capture --since` sets its length.",
+        count_of(prediction->history_jobs, "job").text, PREDICTION_MIN_JOBS);
 }
 
 static void add_corrections(struct error *basis, const struct prediction *prediction)

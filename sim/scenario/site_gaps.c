@@ -128,8 +128,30 @@ static void warn_of_snapshot_gaps(const struct scenario *scenario, struct warnin
     warn_of_gap(scenario, EXPORT_SHARES, warnings);
 }
 
+static bool plays_folder(const struct scenario *scenario, const struct site_folder *folder)
+{
+    for (size_t index = 0; index < scenario->mix.count; index++) {
+        const char *trace = scenario->mix.streams[index].trace;
+        if (trace && strstr(trace, basename(folder->path)))
+            return true;
+    }
+    return false;
+}
+
+// What DaemonSets and services hold of each node is easily forgotten.
+static void warn_of_absent_pods(const struct scenario *scenario, struct warnings *warnings)
+{
+    const struct site_folder *folder = scenario->cluster_config.folder;
+    if (folder && folder->has_pods && scenario->has_workload && !plays_folder(scenario, folder))
+        warn(warnings,
+             "%s: its pods are not in the workload, so its nodes are wholly free, also of "
+             "DaemonSets; add the stream {trace: %s, format: snapshot}, or give pools `reserved`",
+             folder->path, folder->path);
+}
+
 void site_gaps_warn(const struct scenario *scenario, struct warnings *warnings)
 {
+    warn_of_absent_pods(scenario, warnings);
     warn_of_unknown_qos(&scenario->policy.accounts, warnings);
     if (site_snapshot_is_start(scenario))
         warn_of_snapshot_gaps(scenario, warnings);

@@ -158,6 +158,8 @@ static bool read_history_stream(struct stream *stream, const struct scenario *sc
         item.value = doc_with(arena, NULL, "timezone", doc_text(arena, folder->zone, item.origin));
 
     if (site_folder_is_kubernetes(folder)) {
+        // A pod that had not ended must not seem to have.
+        item.value = doc_with(arena, item.value, "runtime", doc_text(arena, "1y", item.origin));
         item.value =
             doc_with(arena, item.value, "trace", doc_text(arena, folder->path, item.origin));
         return use_pods(&item.value, folder, files, arena, error) &&

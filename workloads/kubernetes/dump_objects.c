@@ -15,6 +15,9 @@ static const char *const SERVICE_KINDS[] = {"DaemonSet", "Node", "ReplicaSet", "
 static const char *const TRAINING_KINDS[] = {"PyTorchJob", "MPIJob",    "TFJob",
                                              "JAXJob",     "PaddleJob", "XGBoostJob"};
 
+static const char *const RULE_KINDS[] = {"PriorityClass", "ResourceQuota", "ClusterQueue",
+                                         "LocalQueue", "KubeSchedulerConfiguration"};
+
 // What tells one object from all others of its kind, at any time.
 BEGIN_COMPARED_AS_BYTES
 struct identity {
@@ -30,6 +33,10 @@ struct dump_reader {
     struct intern pod_identities; // numbered as the dump's pods
     struct intern job_identities; // and as its Jobs
     size_t generated_names;
+
+    // The reader of the cluster sees to these, if the text has the Nodes too.
+    struct unmodelled of_the_site;
+    bool has_nodes;
 };
 
 static const char *intern_owner(struct dump_reader *reader, const char *namespace, const char *kind,
@@ -352,8 +359,16 @@ static bool read_object(void *context, const struct kube_object *object, struct 
     if (is_job && (!*object->api_version || kube_object_is_of_group(object, "batch")))
         return read_job(reader, object, error);
 
-    if (unmodelled_makes_pods(object))
+    if (kube_object_is(object, "Node"))
+        reader->has_nodes = true;
+    else if (unmodelled_makes_pods(object))
         unmodelled_count_object(&reader->dump->unmodelled, object);
+    else if (names_find(NAMES(RULE_KINDS), object->kind) != NO_INDEX)
+        unmodelled_count(&reader->of_the_site, "object", 1,
+                         "a %s has effect only if its file is in the cluster's folder",
+                         object->kind);
+    else
+        unmodelled_count_object(&reader->of_the_site, object);
     return true;
 }
 
@@ -361,7 +376,10 @@ bool kube_dump_read_objects(struct kube_dump *dump, const struct text *text, str
 {
     struct dump_reader reader = {.dump = dump};
     bool ok = kube_objects_visit(text, read_object, &reader, error);
+    if (!reader.has_nodes)
+        unmodelled_add(&dump->unmodelled, &reader.of_the_site);
 
+    unmodelled_free(&reader.of_the_site);
     arena_free(&reader.scratch);
     intern_free(&reader.pod_identities);
     intern_free(&reader.job_identities);

@@ -157,6 +157,14 @@ void unmodelled_count_object(struct unmodelled *list, const struct kube_object *
                          object->kind);
 }
 
+void unmodelled_add(struct unmodelled *list, const struct unmodelled *more)
+{
+    for (size_t index = 0; index < more->counts.count; index++) {
+        const char *noun = intern_at(&more->notes, index);
+        unmodelled_count(list, noun, more->counts.items[index], "%s", noun + strlen(noun) + 1);
+    }
+}
+
 void unmodelled_warn(const struct unmodelled *list, const char *path, struct warnings *warnings)
 {
     for (size_t index = 0; index < list->counts.count && index < MAX_NOTES; index++) {

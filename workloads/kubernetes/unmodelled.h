@@ -26,5 +26,6 @@ bool unmodelled_makes_pods(const struct kube_object *object);
 // Counts an object that no reader takes, if it is of a kind that bears on scheduling.
 void unmodelled_count_object(struct unmodelled *list, const struct kube_object *object);
 
+void unmodelled_add(struct unmodelled *list, const struct unmodelled *more);
 void unmodelled_warn(const struct unmodelled *list, const char *path, struct warnings *warnings);
 void unmodelled_free(struct unmodelled *list);

@@ -22,6 +22,7 @@ struct kube_site {
     ARRAY(struct kube_object) rules; // in the source's arena
     struct unmodelled unmodelled;
     struct kind_counts used; // of the file at hand
+    bool has_pods;
 };
 
 static kube_visit take_object;
@@ -115,6 +116,8 @@ static bool read_folder_file(struct kube_site *site, struct site_file *file, str
             return false;
     }
 
+    if (facts.kube_contents & KUBE_HAS_PODS)
+        site->has_pods = true;
     file->taken_for = describe_contents(site, facts.kube_contents);
     if (!file->taken_for && facts.kube_contents == 0) {
         file->taken_for = "an empty list";
@@ -141,6 +144,7 @@ static bool read_folder(struct kube_site *site, struct error *error)
     for (size_t index = 0; index < folder->count; index++)
         if (files[index].kind == EXPORT_KUBERNETES && !read_folder_file(site, &files[index], error))
             return false;
+    folder->has_pods = site->has_pods;
     return true;
 }
 

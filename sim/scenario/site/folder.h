@@ -24,6 +24,7 @@ struct site_folder {
     const char *zone;         // the name of the site's time zone; NULL if no file tells it
     struct capture_note note; // zeroed if there is none
 
+    bool has_pods; // only the reader of Kubernetes' files sets it
     bool queue_is_empty;
     const char *rival_queue; // the name of a second queue that is as good as the first; or NULL
 };
