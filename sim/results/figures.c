@@ -110,7 +110,11 @@ static void add_job_counts(json_t *figures, const struct schedule *schedule, siz
     json_put_number(jobs, "submitted", (double)(schedule->submitted - first));
     for (enum job_state state = 0; state < JOB_STATES; state++)
         json_put_number(jobs, JOB_STATE_NAMES[state], (double)counts[state]);
-    json_put_number(jobs, "stranded", schedule->stranded ? (double)counts[JOB_PENDING] : 0);
+
+    size_t stranded = schedule->stranded ? counts[JOB_PENDING] : 0;
+    if (schedule->peer_waits.deadlocked > 0)
+        stranded += counts[JOB_RUNNING];
+    json_put_number(jobs, "stranded", (double)stranded);
 }
 
 // GPU time is counted in ten-thousandths of a GPU times microseconds.

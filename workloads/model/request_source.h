@@ -48,6 +48,7 @@ struct request_source {
     int64_t prior_runtime;       // how long it has run; its run time and limit are what is left
     const char *running_on;      // a host list, with a node for each of its tasks or bundles
     const char *recorded_reason; // why it waits, in the words of the site's scheduler
+    int64_t recorded_priority;   // that Slurm's multifactor priority gave it, if it waits
 };
 
 END_COMPARED_AS_BYTES

@@ -81,6 +81,9 @@ const struct field_info FIELDS[FIELD_COUNT] = {
     [FIELD_RECORDED_REASON] = {
         "recorded_reason", .example = "JobHeldAdmin", IN_SOURCE(recorded_reason),
         .flags = FIELD_IS_NOT_SENT},
+    [FIELD_RECORDED_PRIORITY] = {
+        "recorded_priority", .example = "12000", IN_SOURCE(recorded_priority),
+        .quantity = QUANTITY_COUNT, .flags = FIELD_IS_NOT_SENT},
 
     // Its size.
     [FIELD_TASKS] = {
