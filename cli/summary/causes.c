@@ -3,7 +3,8 @@
 static const struct cause_words CAUSES[] = {
     {"quota", .label = "Held by a quota", .meaning = "a job was over its quota",
      .remedy = "A larger quota would put them to use."},
-    {"limit", .label = "Held by a limit", .meaning = "a job's account or QOS was at its limit",
+    {"limit", .label = "Held by a limit",
+     .meaning = "a job's account, QOS or namespace was at its limit",
      .remedy = "A higher limit would put them to use; `explain --job` names it."},
     {"licence", .label = "No licence", .meaning = "a job lacked a licence",
      .remedy = "More licences would put them to use."},

@@ -82,7 +82,7 @@ static const char *evictions_words(struct sheet *sheet, const json_t *summary)
 {
     const char *all = figure_text(sheet, summary, "interruptions.evictions");
     if (figure_get(summary, "interruptions.cancelled") > 0)
-        return sheet_format(sheet, "%s, of which %s cancelled the job", all,
+        return sheet_format(sheet, "%s, of which %s ended the job", all,
                             figure_text(sheet, summary, "interruptions.cancelled"));
     return all;
 }

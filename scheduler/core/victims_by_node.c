@@ -2,17 +2,21 @@
 // those that still leave room for the pod, the most important first. It takes the node where the
 // rest matter least. A job of several tasks repeats that for each task that lacks a slot.
 //
-// It costs a sort of the candidates, and for each task a look at the nodes that have any.
+// As in Kubernetes, only so many nodes are compared on a large cluster, from an arbitrary one on.
+// So it costs one look at each candidate, and a trial on each of those nodes.
 #include "base/util/memory.h"
 #include "scheduler/core/victims.h"
 
 // Kubernetes adds this to each priority before it sums them, so fewer victims nearly always win.
 #define PRIORITY_OFFSET (INT64_C(1) << 31)
 
+// Kubernetes' bounds on how many nodes are compared.
+enum { MIN_NODES_COMPARED = 100, PERCENTAGE_COMPARED = 10 };
+
 // What one more slot would cost on a node.
 struct node_cost {
-    size_t first; // the node's entries in the list by node
-    size_t end;
+    uint32_t node;
+    uint32_t last_entry; // of the node's candidates; 0 if it has none
     bool is_known;
     bool is_possible;
 
@@ -22,38 +26,59 @@ struct node_cost {
     int64_t top_started; // of the earliest victim that has the top priority
 };
 
-struct node_choice {
-    const struct victim_choice *choice;
-    victim_node_list on_nodes;
-    ARRAY(struct node_cost) costs;
-    uint32_t *cost_of_node; // by node: an index into `costs`
-    ARRAY(uint32_t) trial;  // the victims of the last trial, the most important first
+// A candidate that runs on a node. Entry 0 ends each node's list.
+struct node_entry {
+    uint32_t victim;
+    uint32_t previous;
 };
 
-static int by_importance(const void *left, const void *right)
+struct node_choice {
+    const struct victim_choice *choice;
+    ARRAY(struct node_entry) entries;
+    struct node_cost *costs; // by node
+    uint32_t first_node;     // that is compared
+    ARRAY(uint32_t) trial;   // the victims of the last trial, the most important first
+};
+
+static int by_rising_importance(const void *left, const void *right)
 {
     const struct victim *a = left;
     const struct victim *b = right;
     if (a->importance != b->importance)
-        return compare_i64(b->importance, a->importance);
+        return compare_i64(a->importance, b->importance);
     if (a->started != b->started)
-        return compare_i64(a->started, b->started);
-    return compare_i64((int64_t)a->sequence, (int64_t)b->sequence);
+        return compare_i64(b->started, a->started);
+    return compare_i64((int64_t)b->sequence, (int64_t)a->sequence);
 }
 
-static void list_nodes(struct node_choice *search)
+static int indices_by_falling_importance(const void *left, const void *right, void *context)
 {
-    victims_list_by_node(search->choice->candidates, &search->on_nodes);
-    search->cost_of_node = memory_zeroed(search->choice->room->count, sizeof *search->cost_of_node);
+    const struct victim *candidates = context;
+    return by_rising_importance(&candidates[*(const uint32_t *)right],
+                                &candidates[*(const uint32_t *)left]);
+}
 
-    const struct victim_on_node *entries = search->on_nodes.items;
-    for (size_t index = 0; index < search->on_nodes.count; index++) {
-        if (index == 0 || entries[index].node != entries[index - 1].node) {
-            search->cost_of_node[entries[index].node] = (uint32_t)search->costs.count;
-            array_push(&search->costs, (struct node_cost){.first = index});
+static void list_by_node(struct node_choice *search)
+{
+    const victim_list *candidates = search->choice->candidates;
+    uint32_t node_count = search->choice->room->count;
+    search->costs = memory_zeroed(node_count, sizeof *search->costs);
+    array_push(&search->entries, (struct node_entry){0});
+
+    uint64_t sequences = 0;
+    for (uint32_t index = 0; index < candidates->count; index++) {
+        const struct allocation *allocation = candidates->items[index].allocation;
+        sequences += candidates->items[index].sequence;
+        for (size_t place = 0; place < allocation->nodes.count; place++) {
+            struct node_cost *cost = &search->costs[allocation->nodes.items[place].node];
+            array_push(&search->entries, (struct node_entry){index, cost->last_entry});
+            cost->node = allocation->nodes.items[place].node;
+            cost->last_entry = (uint32_t)search->entries.count - 1;
         }
-        array_last(&search->costs).end = index + 1;
     }
+
+    if (node_count > MIN_NODES_COMPARED)
+        search->first_node = (uint32_t)(mix64(sequences) % node_count);
 }
 
 // Chooses the victims for one more slot on the node, and lists them in `trial`. It lists none if
@@ -61,16 +86,20 @@ static void list_nodes(struct node_choice *search)
 static void try_node(struct node_choice *search, const struct node_cost *cost)
 {
     const struct victim_choice *choice = search->choice;
-    uint32_t node = search->on_nodes.items[cost->first].node;
+    uint32_t node = cost->node;
     int64_t slots_before = victims_slots_on(choice, node);
 
     search->trial.count = 0;
-    for (size_t index = cost->first; index < cost->end; index++) {
-        uint32_t victim = search->on_nodes.items[index].victim;
+    for (uint32_t entry = cost->last_entry; entry != 0;
+         entry = search->entries.items[entry].previous) {
+        uint32_t victim = search->entries.items[entry].victim;
         if (!choice->candidates->items[victim].is_chosen)
             array_push(&search->trial, victim);
         victims_set_chosen(choice, victim, true);
     }
+    if (search->trial.count > 1)
+        qsort_r(search->trial.items, search->trial.count, sizeof *search->trial.items,
+                indices_by_falling_importance, choice->candidates->items);
 
     bool is_enough = victims_slots_on(choice, node) > slots_before;
     size_t kept = 0;
@@ -121,12 +150,18 @@ static bool is_cheaper(const struct node_cost *a, const struct node_cost *b)
 // NULL if no node can gain a slot.
 static const struct node_cost *cheapest_node(struct node_choice *search)
 {
+    uint32_t node_count = search->choice->room->count;
+    int64_t left = max_i64(node_count * PERCENTAGE_COMPARED / 100, MIN_NODES_COMPARED);
     const struct node_cost *cheapest = NULL;
-    for (size_t index = 0; index < search->costs.count; index++) {
-        struct node_cost *cost = &search->costs.items[index];
-        if (!cost->is_known)
+    for (uint32_t step = 0; step < node_count && left > 0; step++) {
+        struct node_cost *cost = &search->costs[(search->first_node + step) % node_count];
+        if (cost->last_entry != 0 && !cost->is_known)
             find_cost(search, cost);
-        if (cost->is_possible && (!cheapest || is_cheaper(cost, cheapest)))
+        if (!cost->is_possible)
+            continue;
+
+        left--;
+        if (!cheapest || is_cheaper(cost, cheapest))
             cheapest = cost;
     }
     return cheapest;
@@ -141,7 +176,7 @@ static void take_node(struct node_choice *search, const struct node_cost *cost)
             &search->choice->candidates->items[search->trial.items[index]];
         for (size_t place = 0; place < victim->allocation->nodes.count; place++) {
             uint32_t node = victim->allocation->nodes.items[place].node;
-            search->costs.items[search->cost_of_node[node]].is_known = false;
+            search->costs[node].is_known = false;
         }
     }
 }
@@ -157,6 +192,14 @@ static bool take_nodes_until_it_fits(struct node_choice *search)
     return true;
 }
 
+// The tasks start together, so a victim that a later one has made needless can be spared.
+static void spare_unneeded(const struct victim_choice *choice)
+{
+    victim_list *candidates = choice->candidates;
+    qsort(candidates->items, candidates->count, sizeof *candidates->items, by_rising_importance);
+    victims_spare_unneeded(choice);
+}
+
 bool victims_choose_by_node(const struct victim_choice *choice)
 {
     const struct shape *shape = choice->shape;
@@ -164,23 +207,18 @@ bool victims_choose_by_node(const struct victim_choice *choice)
     if (!is_made_of_pods || shape->alternative || shape_is_placed_by_fit(shape))
         return victims_choose_cheapest(choice);
 
-    victim_list *candidates = choice->candidates;
-    if (candidates->count == 0)
+    if (choice->candidates->count == 0)
         return false;
-    qsort(candidates->items, candidates->count, sizeof *candidates->items, by_importance);
+
     victims_begin(choice);
-
     struct node_choice search = {.choice = choice};
-    list_nodes(&search);
+    list_by_node(&search);
     bool fits = take_nodes_until_it_fits(&search);
-
-    // The tasks start together, so a victim that a later one has made needless can be spared.
     if (fits && shape->tasks > 1)
-        victims_spare_unneeded(choice);
+        spare_unneeded(choice);
 
-    array_free(&search.on_nodes);
-    array_free(&search.costs);
+    array_free(&search.entries);
     array_free(&search.trial);
-    free(search.cost_of_node);
+    free(search.costs);
     return fits;
 }

@@ -193,7 +193,7 @@ static void warn_of_failures(const struct schedule *schedule, struct warnings *w
              "give them a more frequent `checkpoint`, or raise policy.max_attempts"),
         [FAILURE_NODES_DOWN] = "the nodes that they need were never up together",
         [FAILURE_NODE_DOWN] = "a node went down, and they may not be requeued",
-        [FAILURE_PREEMPTED] = "they were preempted, and no controller starts them again",
+        [FAILURE_PREEMPTED] = "preemption ends a pod that no controller starts again",
     };
     if (!schedule->failures)
         return;

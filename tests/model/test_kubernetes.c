@@ -235,6 +235,16 @@ TEST(a_job_of_several_pods_evicts_for_each_or_not_at_all)
         "0-100 n0, 1-101 n0, 2-102 n1, 102-202 n0 n1");
 }
 
+// The search starts at some node, and must go on round the cluster to the only one that will do.
+TEST(on_a_large_cluster_preemption_still_finds_the_one_node)
+{
+    struct play *play = RUN("{a: {nodes: 300, cpus: 2}}", "", "tasks: 299, cpus: 2, priority: 9",
+                            "cpus: 2", "cpus: 2, priority: 5");
+    assert_int_equal(first_attempt(play, 2)->start, 2 * SECOND);
+    assert_int_equal(first_attempt(play, 1)->end, 2 * SECOND);
+    play_destroy(play);
+}
+
 // Resource quotas.
 
 #define FOUR_GPUS "{a: {cpus: 8, gpus: 4}}"
@@ -443,6 +453,7 @@ int main(void)
         SANDBOXED(without_an_order_by_priority_the_preset_does_not_preempt),
         SANDBOXED(the_lowest_priorities_go_whatever_work_that_loses),
         SANDBOXED(a_job_of_several_pods_evicts_for_each_or_not_at_all),
+        SANDBOXED(on_a_large_cluster_preemption_still_finds_the_one_node),
         SANDBOXED(a_quota_refuses_a_bare_pod_and_holds_a_job),
         SANDBOXED(a_pending_bare_pod_uses_quota_until_it_is_cancelled),
         SANDBOXED(a_bare_pod_that_no_node_could_take_waits_in_its_quota_and_blocks_nobody),

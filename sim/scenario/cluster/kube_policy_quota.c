@@ -183,9 +183,14 @@ bool kube_policy_read_quota(struct kube_policy_reader *reader, const struct kube
                             struct error *error)
 {
     const struct doc *hard = doc_at(object->doc, "spec.hard");
-    if (!*object->name || !hard)
-        return fail_at(error, object->doc->origin,
-                       "a ResourceQuota needs a metadata.name and a spec.hard");
+    if (!*object->name)
+        return fail_at(error, object->doc->origin, "a ResourceQuota needs a metadata.name");
+    if (!hard) {
+        warn(reader->warnings,
+             "%s:%zu: the ResourceQuota %.80s has no spec.hard, and bounds nothing",
+             object->doc->origin.source, object->doc->origin.line, object->name);
+        return true;
+    }
     if (!doc_expect(hard, DOC_MAP, "hard", "{requests.nvidia.com/gpu: 16}", error))
         return false;
 
