@@ -232,6 +232,10 @@ static const char *starts_answer(struct sheet *sheet, const row_array *rows, con
 {
     size_t starting = count_with_start(rows);
     struct phrase jobs = human_count((double)rows->count, "waiting job");
+    if (starting == 0 && some_row_has_range(rows))
+        return sheet_format(sheet,
+                            "Limits give no start for %s %s; the table has the likely starts.",
+                            whose, jobs.text);
     if (starting == 0)
         return sheet_format(sheet, "No start can be given for %s %s.", whose, jobs.text);
 

@@ -125,6 +125,10 @@ TEST(a_bad_manifest_is_refused_at_its_line)
         assert_contains(said, CASES[index][1]);
     }
 
+    write_file("pods.yaml", replaced(kube_pod("p", ONE_CONTAINER), "Pod", "pod"));
+    assert_contains(shell(2, "headroom run pods.yaml --cluster nodes.yaml").err,
+                    "pods.yaml:2: 'pod' is no kind");
+
     write_file("pods.yaml", kube_pod("p", ONE_CONTAINER));
     assert_contains(shell(2, "headroom run pods.yaml --cluster nodes.yaml").err,
                     "--set workload.trace.runtime=1h");
@@ -181,11 +185,19 @@ TEST(an_old_daemon_set_pod_takes_room_and_does_not_lengthen_the_period)
     const char *daemon =
         dumped_pod("name: agent, ownerReferences: [{kind: DaemonSet, name: a}]", "Running", "");
     daemon = replaced(replaced(daemon, "2026-03", "2025-03"), "cpu: 1", "cpu: 63500m");
-    play(text_of("%s%s", dumped_pod("name: p", "Succeeded", ENDED_AT("10:11")), daemon));
+    const char *said =
+        play(text_of("%s%s", dumped_pod("name: p", "Succeeded", ENDED_AT("10:11")), daemon));
+    assert_contains(said, "taken to begin at 2026-03-01T10:00:00,");
 
     assert_cell(PLAYED, "agent", "start", "0");
     assert_near(number_of(PLAYED, "agent", "end"), 660, 1);
     assert_near(number_of(PLAYED, "p", "wait"), 660, 1);
+
+    // It neither moves to another node nor counts as rejected.
+    shell(0, "headroom run pods.yaml --cluster '{other: {nodes: 1, cpus: 64}}' --out played "
+             "--no-report");
+    assert_lacks(read_file(PLAYED), "agent");
+    assert_cell(PLAYED, "p", "wait", "0");
 }
 
 TEST(a_job_runs_its_completions_a_few_at_a_time)
@@ -214,9 +226,10 @@ TEST(a_job_adds_to_its_pods_only_those_still_to_come)
 
 TEST(under_kueue_a_job_starts_whole)
 {
-    play(text_of("%s%s", kube_job("name: first", "parallelism: 1", 4),
-                 kube_job("name: gang, labels: {kueue.x-k8s.io/queue-name: q}",
-                          "suspend: true, parallelism: 2, completions: 4", 4)));
+    const char *said = play(text_of("%s%s", kube_job("name: first", "parallelism: 1", 4),
+                                    kube_job("name: gang, labels: {kueue.x-k8s.io/queue-name: q}",
+                                             "suspend: true, parallelism: 2, completions: 4", 4)));
+    assert_contains(said, "no ClusterQueue (1 job)");
     assert_cell(PLAYED, "gang", "tasks", "2");
     assert_cell(PLAYED, "gang", "account", "q");
     assert_cell(PLAYED, "gang", "start", "600");

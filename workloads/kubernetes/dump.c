@@ -82,11 +82,27 @@ void kube_dump_free(struct kube_dump *dump)
     unmodelled_free(&dump->unmodelled);
 }
 
+void kube_dump_warn(struct kube_dump *dump, const struct accounts *accounts,
+                    struct warnings *warnings)
+{
+    bool has_quotas = accounts && accounts->has_nominal_quotas;
+    for (size_t index = 0; !has_quotas && index < dump->pods.count; index++)
+        if (dump->pods.items[index].is_under_kueue)
+            unmodelled_count(&dump->unmodelled, "job", 1,
+                             "work for a queue of Kueue has no quota, as the cluster's files have "
+                             "no ClusterQueue");
+    unmodelled_warn(&dump->unmodelled, dump->path, warnings);
+}
+
 void kube_dump_spec(const struct kube_dump *dump, const struct kube_pod *pod, struct job_spec *spec)
 {
     job_spec_init(spec, (struct origin){.source = dump->path});
     struct parsed_trace_cursor cursor = pod->fields;
     parsed_trace_next(&dump->fields, &cursor, spec);
+
+    spec->is_daemon = pod->is_daemon && pod->nodes;
+    if (pod->nodes)
+        job_spec_set_text(spec, FIELD_RECORDED_NODES, pod->nodes);
 
     job_spec_set_text(spec, FIELD_ID, pod->name);
     job_spec_set_text(spec, FIELD_USER, pod->namespace);
@@ -104,4 +120,16 @@ void kube_dump_spec(const struct kube_dump *dump, const struct kube_pod *pod, st
         job_spec_set_text(spec, FIELD_THROTTLE, pod->throttle);
     if (pod->peers)
         job_spec_set_text(spec, FIELD_PEERS, pod->peers);
+}
+
+void kube_dump_keep_on_node(const struct kube_pod *pod, struct job_spec *spec)
+{
+    job_spec_set_text(spec, FIELD_RUNNING_ON, pod->nodes);
+
+    // An affinity for its own node would give each of a DaemonSet's pods a shape of its own, and
+    // each shape is tried on every node. Without one, it must not start again on another.
+    if (pod->is_daemon) {
+        job_spec_unset(spec, FIELD_AFFINITY);
+        job_spec_set_number(spec, FIELD_REQUEUE, CHOICE_NO);
+    }
 }

@@ -2,6 +2,7 @@
 // makes a history of it, and queue.c a snapshot.
 #pragma once
 
+#include "scheduler/accounts.h"
 #include "workloads/kubernetes/unmodelled.h"
 #include "workloads/streams/parsed_trace.h"
 
@@ -34,6 +35,7 @@ struct kube_pod {
     enum kube_state state;
     bool has_status : 1; // it is of a dump, and not of a manifest
     bool is_service : 1; // its controller keeps it running, as a DaemonSet does
+    bool is_daemon : 1;  // it is one, and belongs to its node: a DaemonSet's pod, or a static pod
     bool is_held : 1;    // it has a scheduling gate, or its Job is suspended
     bool is_under_kueue : 1;
     bool class_exists : 1;    // its priority class does, although its value may not be known
@@ -69,9 +71,16 @@ struct kube_dump {
 bool kube_dump_read(struct kube_dump *dump, const struct text *text, struct error *error);
 void kube_dump_free(struct kube_dump *dump);
 
+// Names what is not modelled, or was assumed. The site's `accounts` may be NULL.
+void kube_dump_warn(struct kube_dump *dump, const struct accounts *accounts,
+                    struct warnings *warnings);
+
 // Gives all the pod's job fields but its times. They borrow from the dump.
 void kube_dump_spec(const struct kube_dump *dump, const struct kube_pod *pod,
                     struct job_spec *spec);
+
+// For a pod that is on its node from the start of the run.
+void kube_dump_keep_on_node(const struct kube_pod *pod, struct job_spec *spec);
 
 static inline bool kube_pod_has_ended(const struct kube_pod *pod)
 {

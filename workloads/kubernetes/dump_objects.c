@@ -165,6 +165,7 @@ static void read_controller(struct dump_reader *reader, const struct doc *pod,
     const struct doc *annotations = doc_at(pod, "metadata.annotations");
     record->owner = intern_owner(reader, record->namespace, kind, doc_text_at(controller, "name"));
     record->is_service = names_find(NAMES(SERVICE_KINDS), kind) != NO_INDEX;
+    record->is_daemon = strcmp(kind, "DaemonSet") == 0 || strcmp(kind, "Node") == 0;
     record->has_rank = doc_get(annotations, "batch.kubernetes.io/job-completion-index") ||
                        names_find(NAMES(TRAINING_KINDS), kind) != NO_INDEX;
 }

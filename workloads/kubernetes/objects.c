@@ -1,5 +1,6 @@
 #include "workloads/kubernetes/objects.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/io/doc_visit.h"
@@ -75,6 +76,9 @@ static bool visit_doc(void *context, const struct doc *doc, struct error *error)
     }
     if (!*object.kind)
         return fail_at(error, doc->origin, "this object has no `kind`; add one, such as Pod");
+    if (!isupper((unsigned char)*object.kind) || object.kind[kube_kind_length(object.kind)])
+        return fail_at(error, doc->origin, "'%.80s' is no kind; write one such as Pod or Job",
+                       object.kind);
     return reader->visit(reader->context, &object, error);
 }
 

@@ -20,6 +20,8 @@ static struct snapshot_job snapshot_job_of(const struct kube_dump *dump, size_t 
         .nodes = pod->nodes,
     };
     kube_dump_spec(dump, pod, &job.spec);
+    if (is_running && pod->nodes)
+        kube_dump_keep_on_node(pod, &job.spec);
 
     // A snapshot's jobs end at their limits, and one that only sleeps is as sure to end.
     if (pod->sleep < pod->limit) {
@@ -50,6 +52,6 @@ bool kubernetes_queue_read(struct snapshot *snapshot, const struct trace *trace,
 
     snapshot->latest = dump->latest;
     snapshot->has_unix_times = true;
-    unmodelled_warn(&dump->unmodelled, dump->path, trace->warnings);
+    kube_dump_warn(dump, trace->builder->request_builder.submit_context.accounts, trace->warnings);
     return true;
 }

@@ -157,12 +157,8 @@ static void set_history(const struct replay *replay, const struct kube_pod *pod,
     spec->never_started = pod->bound == NEVER;
     if (pod->bound != NEVER && pod->created != NEVER && !pod->wait_is_unknown)
         job_spec_set_number(spec, FIELD_RECORDED_WAIT, max_i64(pod->bound - pod->created, 0));
-    if (!pod->nodes)
-        return;
-
-    job_spec_set_text(spec, FIELD_RECORDED_NODES, pod->nodes);
-    if (replay->from != NEVER && pod->bound < replay->from)
-        job_spec_set_text(spec, FIELD_RUNNING_ON, pod->nodes);
+    if (pod->nodes && replay->from != NEVER && pod->bound < replay->from)
+        kube_dump_keep_on_node(pod, spec);
 }
 
 static void prepare(struct replay *replay)
@@ -202,7 +198,8 @@ static bool add_pods(struct replay *replay, struct error *error)
             return false;
     }
 
-    unmodelled_warn(&dump->unmodelled, dump->path, replay->trace->warnings);
+    kube_dump_warn(dump, replay->trace->builder->request_builder.submit_context.accounts,
+                   replay->trace->warnings);
     return true;
 }
 

@@ -48,11 +48,10 @@ static const struct setting KINDS[] = {
     {"HorizontalPodAutoscaler", .name = "the autoscaling of pods"},
 };
 
-// Their pods are read, where the files have them. The Job is that of Volcano.
+// Their pods are read, where the files have them. So are those of any other kind of Job.
 static const char *const CONTROLLERS[] = {
-    "DaemonSet", "Deployment", "StatefulSet", "JobSet",   "PyTorchJob", "MPIJob",
-    "TFJob",     "Job",        "CronJob",     "JAXJob",   "TrainJob",   "LeaderWorkerSet",
-    "RayJob",    "RayCluster", "RayService",  "Workflow",
+    "DaemonSet",  "Deployment", "StatefulSet", "LeaderWorkerSet",
+    "RayCluster", "RayService", "Workflow",
 };
 
 void unmodelled_count(struct unmodelled *list, const char *noun, size_t count, const char *format,
@@ -141,7 +140,8 @@ void unmodelled_count_job(struct unmodelled *list, const struct doc *job)
 
 bool unmodelled_makes_pods(const struct kube_object *object)
 {
-    return names_find(NAMES(CONTROLLERS), object->kind) != NO_INDEX;
+    return names_find(NAMES(CONTROLLERS), object->kind) != NO_INDEX ||
+           fnmatch("*@(Job|JobSet)", object->kind, FNM_EXTMATCH) == 0;
 }
 
 void unmodelled_count_object(struct unmodelled *list, const struct kube_object *object)

@@ -14,6 +14,8 @@ struct job_spec {
     // It is a row of another program's trace. Such a row may give totals in place of tasks, repeat
     // an id, and name what the cluster lacks.
     bool is_foreign;
+    // It serves the one node of its `recorded_nodes`, and is left out on a cluster without that.
+    bool is_daemon;
     const char *stream; // NULL for the stream that is being read
     struct origin origin;
     union value values[FIELD_COUNT];

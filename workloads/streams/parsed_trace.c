@@ -57,6 +57,7 @@ void parsed_trace_add(struct parsed_trace *trace, const struct job_spec *spec)
         .numeric_id = spec->numeric_id,
         .never_started = spec->never_started,
         .is_foreign = spec->is_foreign,
+        .is_daemon = spec->is_daemon,
     };
     if (spec->stream)
         row.stream = intern_text(&trace->texts, spec->stream);
@@ -82,6 +83,7 @@ bool parsed_trace_next(const struct parsed_trace *trace, struct parsed_trace_cur
     spec->numeric_id = row->numeric_id;
     spec->never_started = row->never_started;
     spec->is_foreign = row->is_foreign;
+    spec->is_daemon = row->is_daemon;
 
     for (field_set rest = row->given; rest; rest = field_set_rest(rest)) {
         spec->values[field_set_first(rest)] = trace->values.items[cursor->value];

@@ -38,6 +38,7 @@ struct parsed_row {
     bool numeric_id;
     bool never_started;
     bool is_foreign;
+    bool is_daemon;
 };
 
 struct parsed_trace {

@@ -5,6 +5,7 @@
 #include "base/util/format.h"
 #include "base/util/memory.h"
 #include "workloads/model/job_ids.h"
+#include "workloads/requests/foreign_names.h"
 #include "workloads/streams/period.h"
 #include "workloads/streams/stream_fill.h"
 
@@ -308,6 +309,20 @@ static bool add_job(struct stream_builder *builder, struct job_spec *spec, field
     return append_job(builder, spec, &built, &job, error);
 }
 
+static bool has_lost_its_node(struct stream_builder *builder, const struct job_spec *spec)
+{
+    struct request_builder *requests = &builder->request_builder;
+    if (requests->submit_context.cluster->nodes.count == 0 ||
+        foreign_find_node(requests, spec->values[FIELD_RECORDED_NODES].text) != NO_INDEX)
+        return false;
+
+    warn(requests->warnings,
+         "stream '%s': the pods of DaemonSets on nodes that the cluster lacks are left out; a "
+         "pool's `reserved` can stand for them",
+         builder->stream->name);
+    return true;
+}
+
 bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, struct error *error)
 {
     if (builder->parsed_trace)
@@ -318,6 +333,8 @@ bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, s
     if (!stream_fill_spec(builder, spec, &own, error))
         return false;
     builder->specs++;
+    if (spec->is_daemon && has_lost_its_node(builder, spec))
+        return true;
     builder->earliest = min_i64(builder->earliest, spec->values[FIELD_SUBMIT].number);
 
     field_set recorded = own & ~builder->stream->fields.overriding;

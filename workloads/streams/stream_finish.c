@@ -40,7 +40,15 @@ static void warn_of_assumptions(const struct stream_builder *builder, struct per
              stream->trace);
 
     bool start_is_inferred = builder->notes.has_period && !stream->from.is_given;
-    if (start_is_inferred && builder->earliest < period.from)
+    if (!start_is_inferred || builder->earliest >= period.from)
+        return;
+
+    if (period.to == NEVER)
+        warn(warnings,
+             "%s: the export is taken to begin at %s, and earlier jobs count with what they had "
+             "left by then; `from` beside `trace` sets another start",
+             stream->trace, date_phrase(period.from, stream->notation.zone).text);
+    else
         warn(warnings,
              "%s: the export is taken to cover %s to %s, and earlier jobs count with what they had "
              "left by then; `from` and `to` beside `trace` set another period",
