@@ -274,21 +274,23 @@ static bool read_plugin_configs(struct profile_reader *reader, const struct doc 
 static const struct doc *choose_profile(const struct profile_reader *reader,
                                         const struct doc *profiles)
 {
-    const struct doc *chosen = NULL;
+    if (profiles->count == 0)
+        return NULL;
+
+    size_t chosen = 0;
     for (size_t index = 0; index < profiles->count; index++) {
-        const struct doc *profile = profiles->items[index].value;
-        if (!chosen || strcmp(doc_text_at(profile, "schedulerName"), DEFAULT_SCHEDULER) == 0)
-            chosen = profile;
+        const char *name = doc_text_at(profiles->items[index].value, "schedulerName");
+        if (strcmp(name, DEFAULT_SCHEDULER) == 0)
+            chosen = index;
     }
 
     for (size_t index = 0; index < profiles->count; index++) {
         const struct doc *profile = profiles->items[index].value;
-        if (profile != chosen)
-            not_modelled(
-                reader, profile,
-                phrase_of("the further profile %.60s", doc_text_at(profile, "schedulerName")));
+        const char *name = doc_text_at(profile, "schedulerName");
+        if (index != chosen)
+            not_modelled(reader, profile, phrase_of("the further profile %.60s", name));
     }
-    return chosen;
+    return profiles->items[chosen].value;
 }
 
 static bool read_profile(struct profile_reader *reader, const struct doc *profile,
