@@ -55,6 +55,11 @@ struct order_rule {
     // time.
     uint64_t (*version)(const struct order_context *context);
 
+    // The priority that a job of this shape has in one part's partition, for a rule that has such
+    // a number. Only query_priority.h asks for it.
+    double (*priority)(const struct order_context *context, const struct shape *shape,
+                       const struct shape *part, const struct submission *job);
+
     // Called each time that the cycle begins to serve the queue.
     void (*prepare)(const struct order_context *context);
 

@@ -304,12 +304,17 @@ static int64_t bias_by_factors(const struct order_context *context, const struct
 
 // Slurm lets no priority fall below 1, whatever the job's --nice. The job field `priority` is not
 // Slurm's, and counts on top of that.
+static double least_points_of(const struct shape *shape)
+{
+    return (double)(1 + shape->attrs.priority + shape->attrs.nice);
+}
+
 static int64_t rank_of_lowest_priority(const struct order_context *context,
                                        const struct shape *shape)
 {
     const struct slurm_tuning *tuning = &context->policy->slurm;
     struct fixed_rank fixed = fixed_rank_of(context, shape);
-    double least_points = (double)(1 + shape->attrs.priority + shape->attrs.nice);
+    double least_points = least_points_of(shape);
     if (tuning->is_basic || points_of(context, shape, fixed) >= least_points)
         return INT64_MAX;
 
@@ -317,6 +322,23 @@ static int64_t rank_of_lowest_priority(const struct order_context *context,
     if (tuning->age_weight > 0)
         order->has_ageing_ceiling = true;
     return key_at(tuning, context->now) + rank_of(fixed, least_points);
+}
+
+static double priority_in_part(const struct order_context *context, const struct shape *shape,
+                               const struct shape *part, const struct submission *job)
+{
+    const struct slurm_tuning *tuning = &context->policy->slurm;
+    struct slurm_order *order = context->state;
+    if (!order->knows_accounts)
+        learn_accounts(order, context->policy);
+
+    struct shape with_limit = *part;
+    with_limit.attrs.limit = min_i64(job->limit, PLANNED_WITHOUT_LIMIT);
+    struct fixed_rank fixed = {.points = priority_of_part(context, order->highest, &with_limit)};
+
+    double age = fmin((double)(context->now - job->time) / (double)tuning->max_age, 1);
+    double points = points_of(context, shape, fixed) + (double)tuning->age_weight * age;
+    return fmax(points, least_points_of(shape));
 }
 
 static struct use_measure use_measure(const struct policy *policy)
@@ -355,6 +377,7 @@ const struct order_rule ORDER_SLURM = {
     .floor = key_at_max_age,
     .moves_classes = true,
     .version = version,
+    .priority = priority_in_part,
     .prepare = prepare,
     .create = create,
     .destroy = destroy,

@@ -1,10 +1,11 @@
 #include "sim/engine/replication.h"
 
+#include "sim/engine/recorded_priorities.h"
 #include "sim/engine/unshared.h"
 
-bool replication_prepare(struct replication *run, const struct scenario *scenario,
-                         uint32_t replication, double growth, struct file_cache *file_cache,
-                         struct warnings *warnings, struct error *error)
+bool replication_draw(struct replication *run, const struct scenario *scenario,
+                      uint32_t replication, double growth, struct file_cache *file_cache,
+                      struct warnings *warnings, struct error *error)
 {
     *run = (struct replication){0};
     run->config = (struct sim_config){
@@ -24,6 +25,16 @@ bool replication_prepare(struct replication *run, const struct scenario *scenari
                                .takes_header_date = true,
                                .submit_context = scenario_submit_context(scenario)};
     return mix_build(&scenario->mix, draw, file_cache, &run->workload, warnings, error);
+}
+
+bool replication_prepare(struct replication *run, const struct scenario *scenario,
+                         uint32_t replication, double growth, struct file_cache *file_cache,
+                         struct warnings *warnings, struct error *error)
+{
+    if (!replication_draw(run, scenario, replication, growth, file_cache, warnings, error))
+        return false;
+    recorded_priorities_apply(run, scenario, file_cache);
+    return true;
 }
 
 void replication_free(struct replication *run)

@@ -21,6 +21,11 @@ bool replication_prepare(struct replication *run, const struct scenario *scenari
                          struct warnings *warnings, struct error *error);
 void replication_free(struct replication *run);
 
+// As replication_prepare, but a snapshot's recorded priorities are left unused.
+bool replication_draw(struct replication *run, const struct scenario *scenario,
+                      uint32_t replication, double growth, struct file_cache *file_cache,
+                      struct warnings *warnings, struct error *error);
+
 // Finds the load and the rejections without simulating.
 void replication_find_load(struct replication *run);
 

@@ -74,6 +74,8 @@ void queue_state_of_snapshot(struct queue_state *state, const struct past *past,
     copy_texts(&workload->streams, &given->streams);
     copy_texts(&workload->users, &given->users);
     copy_texts(&workload->ids, &given->ids);
+    for (size_t user = 0; user < given->priority_offsets.count; user++)
+        array_push(&workload->priority_offsets, given->priority_offsets.items[user]);
 
     for (size_t index = 0; index < given->jobs.count; index++) {
         struct job job = given->jobs.items[index];
@@ -101,13 +103,15 @@ static struct job job_of_past(struct queue_state *state, const struct past_job *
     source.prior_runtime = elapsed;
 
     struct workload *workload = &state->workload;
+    uint32_t user = intern_add_text(&workload->users, intern_at(&history->users, job->traits.user));
     request.source = intern_copy(&workload->parts, &source, sizeof source);
+    request = workload_raised_request(workload, request, user);
     return (struct job){
         .limit = job->traits.limit,
         .cancel = NEVER,
         .recorded_wait = NEVER,
         .request = intern_add(&workload->requests, &request, sizeof request),
-        .user = intern_add_text(&workload->users, intern_at(&history->users, job->traits.user)),
+        .user = user,
         .id = (uint32_t)workload->jobs.count,
         .id_kind = ID_GENERATED,
     };

@@ -35,7 +35,13 @@ static bool build(struct new_job *job, const char *options, int64_t age,
         job_spec_set_text(&spec, FIELD_USER, job->user);
 
     request_builder_next_job(&job->builder);
-    return request_builder_build(&job->builder, &spec, spec.given, built, error);
+    if (!request_builder_build(&job->builder, &spec, spec.given, built, error))
+        return false;
+
+    const struct intern *users = &job->run->workload.users;
+    uint32_t user = job->user ? intern_find(users, job->user, strlen(job->user)) : NO_INDEX;
+    built->request = workload_raised_request(&job->run->workload, built->request, user);
+    return true;
 }
 
 // For options that were made from those that new_job_add has accepted.

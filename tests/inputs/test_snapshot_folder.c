@@ -240,7 +240,6 @@ TEST(sshare_completes_the_associations_that_were_hidden)
 TEST(faults_name_their_line)
 {
     static const char *const CASES[][2] = {
-        {"JobState=ODD", "JobState: 'ODD'"},
         {"SubmitTime=11:00", "SLURM_TIME_FORMAT=standard"},
         {"TimeLimit=soon", "TimeLimit: 'soon'"},
         {"NumNodes=x", "NumNodes: 'x'"},

@@ -145,6 +145,30 @@ uint32_t workload_add_edited_request(struct workload *workload, uint32_t request
     return intern_add(&workload->requests, &copy, sizeof copy);
 }
 
+static void raise_priority(void *offset, struct queue_attrs *attrs, struct request_source *source)
+{
+    (void)source;
+    attrs->priority += *(const int64_t *)offset;
+}
+
+uint32_t workload_raise_priority(struct workload *workload, uint32_t request, int64_t offset)
+{
+    if (offset == 0)
+        return request;
+    struct request_editor editor = {.edit = raise_priority, .context = &offset};
+    return workload_add_edited_request(workload, request, editor);
+}
+
+struct request workload_raised_request(struct workload *workload, struct request request,
+                                       uint32_t user)
+{
+    if (user >= workload->priority_offsets.count || workload->priority_offsets.items[user] == 0)
+        return request;
+    struct request_editor editor = {.edit = raise_priority,
+                                    .context = &workload->priority_offsets.items[user]};
+    return edited_request(&workload->parts, request, editor);
+}
+
 void workload_drop_unused_requests(struct workload *workload)
 {
     struct intern old = workload->requests;
@@ -161,6 +185,7 @@ void workload_drop_unused_requests(struct workload *workload)
 void workload_free(struct workload *workload)
 {
     array_free(&workload->recorded_places);
+    array_free(&workload->priority_offsets);
     array_free(&workload->jobs);
     intern_free(&workload->requests);
     intern_free(&workload->parts);

@@ -55,6 +55,9 @@ struct workload {
     struct intern ids;      // those that were given as text
     ARRAY(struct recorded_place) recorded_places;
 
+    // By user: what a snapshot has added to the `priority` of their jobs. It may lack some or all.
+    ARRAY(int64_t) priority_offsets;
+
     bool has_recorded_waits;
     bool keeps_unexplained_waits; // each `recorded_wait` is only that part, and holds its job
     bool lacks_eligible_times;    // Slurm's history has no such column, so its waits include holds
@@ -83,6 +86,13 @@ void workload_edit_requests(struct workload *workload, struct request_editor edi
 // Adds a copy of a request, with each of its parts changed. Returns the copy's number.
 uint32_t workload_add_edited_request(struct workload *workload, uint32_t request,
                                      struct request_editor editor);
+
+// Returns the number of a request that is the same but for a `priority` that is so much higher.
+uint32_t workload_raise_priority(struct workload *workload, uint32_t request, int64_t offset);
+
+// The request as a further job of this user is to have it, with the user's priority offset.
+struct request workload_raised_request(struct workload *workload, struct request request,
+                                       uint32_t user);
 
 // Drops the requests that no job has. The others get new numbers and places.
 void workload_drop_unused_requests(struct workload *workload);

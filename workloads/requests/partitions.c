@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "workloads/sbatch/slurm_syntax.h"
+
+// The highest PriorityTier that Slurm allows.
+enum { HIGHEST_TIER = 65533 };
+
 // Stands for a cluster that has no partitions.
 static const struct partition WHOLE_CLUSTER = {
     .name = "", .default_time = NEVER, .max_time = NEVER};
@@ -71,6 +76,82 @@ const char *partitions_find(struct request_builder *builder, const char *names,
     return NULL;
 }
 
+static bool has_any_node_of(struct request_builder *builder, const char *list)
+{
+    const struct cluster *cluster = builder->submit_context.cluster;
+    name_array names = {0};
+    struct error ignored;
+    bool is_found = false;
+    if (hostlist_expand(list, &names, &builder->scratch, &ignored))
+        for (size_t index = 0; !is_found && index < names.count; index++)
+            is_found = names_find(NAMES_OF(cluster->nodes.items, cluster->nodes.count),
+                                  names.items[index]) != NO_INDEX;
+    array_free(&names);
+    return is_found;
+}
+
+// A job that runs in a partition that the cluster lacks still holds its nodes. Nothing is known of
+// that partition, so it has no limits, and no tier is above it.
+static const char *find_for_running_job(struct request_builder *builder, const char *name,
+                                        const char *nodes, partition_array *found)
+{
+    if (!has_any_node_of(builder, nodes)) {
+        warn(builder->warnings,
+             "the cluster lacks the partition '%.80s' and nodes of it, so the jobs that run on "
+             "those are left out",
+             name);
+        return arena_format(&builder->scratch,
+                            "it runs in the partition '%.80s', and the cluster has neither that "
+                            "nor its nodes",
+                            name);
+    }
+
+    warn(
+        builder->warnings,
+        "the cluster lacks the partition '%.80s', so the jobs that run in it only keep their nodes",
+        name);
+    struct partition unknown = WHOLE_CLUSTER;
+    unknown.name = name;
+    unknown.attrs.tier = HIGHEST_TIER;
+    array_push(found, arena_copy(&builder->scratch, &unknown, sizeof unknown));
+    return NULL;
+}
+
+static void find_for_waiting_job(struct request_builder *builder, const char *names,
+                                 partition_array *found)
+{
+    char *rest = arena_text(&builder->scratch, names);
+    while (rest && found->count < MAX_ALTERNATIVES) {
+        const char *name = strsep(&rest, ",");
+        const struct partition *partition = partition_named(builder, name);
+        if (partition)
+            insert_in_order(builder->submit_context.slurm_config, found, partition);
+        else
+            warn(builder->warnings,
+                 "the cluster lacks the partition '%.80s', so no job that waits for it starts "
+                 "there. If it shares nodes with others, their jobs may start later than here; "
+                 "`scontrol -a show partition` lists hidden ones too",
+                 name);
+    }
+}
+
+const char *partitions_find_for(struct request_builder *builder,
+                                const struct request_source *source, const char *names,
+                                partition_array *found)
+{
+    const char *refusal = partitions_find(builder, names, found);
+    bool is_of_snapshot =
+        source->running_on || source->prior_wait > 0 || source->recorded_priority > 0;
+    if (!refusal || !names || !is_of_snapshot)
+        return refusal;
+
+    found->count = 0;
+    if (source->running_on)
+        return find_for_running_job(builder, names, source->running_on, found);
+    find_for_waiting_job(builder, names, found);
+    return found->count > 0 ? NULL : refusal;
+}
+
 void partition_apply(struct request_builder *builder, const struct partition *partition,
                      struct request_part *part)
 {
@@ -116,11 +197,11 @@ static void enter_partitions(struct request_builder *builder, const char *names,
 }
 
 // A single job is refused, as Slurm would refuse it. In a workload that would hide a part of the
-// demand, so there it is an error.
+// demand, so there it is an error, unless the job runs on nodes that are no part of the cluster.
 static bool refuse_partition(struct request_builder *builder, const struct job_spec *spec,
                              const char *refusal, struct error *error)
 {
-    if (builder->makes_workload)
+    if (builder->makes_workload && !job_spec_has(spec, FIELD_RUNNING_ON))
         return fail_at(error, spec->origin,
                        "%s in the cluster; give the site's slurm.conf that has it, or put "
                        "`override: {partition: NAME}` in the stream, where NAME may be `any`",
@@ -137,7 +218,8 @@ static bool enter_named_partitions(struct request_builder *builder, const struct
                                    struct error *error)
 {
     const char *names = spec->values[FIELD_PARTITION].text;
-    const char *refusal = partitions_find(builder, names, found);
+    const struct request_source *source = &array_last(&builder->alternatives).source;
+    const char *refusal = partitions_find_for(builder, source, names, found);
     bool names_exist = has_partitions(builder) && !refusal && found->count > 0;
 
     // A partition that is really called `any` wins over the keyword.

@@ -11,6 +11,12 @@ typedef ARRAY(const struct partition *) partition_array;
 const char *partitions_find(struct request_builder *builder, const char *names,
                             partition_array *found);
 
+// The same for the job with this source. One of a snapshot may name partitions that the cluster
+// lacks, as it does hidden ones. It then runs on, or waits in the others, with a warning.
+const char *partitions_find_for(struct request_builder *builder,
+                                const struct request_source *source, const char *names,
+                                partition_array *found);
+
 // NULL for NULL, or if the cluster has no partition of that name.
 const struct partition *partition_named(const struct request_builder *builder, const char *name);
 

@@ -232,7 +232,7 @@ void alternatives_of_sbatch(struct request_builder *builder, struct sbatch *job,
     partition_array partitions = {0};
     const char *refusal = apply_common_options(builder, job, &base);
     if (!refusal)
-        refusal = partitions_find(builder, job->partitions, &partitions);
+        refusal = partitions_find_for(builder, &base.source, job->partitions, &partitions);
 
     if (refusal) {
         // The job keeps all of its options, so that it is refused again when it is read back.

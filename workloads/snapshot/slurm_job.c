@@ -4,32 +4,7 @@
 #include "base/util/bytes.h"
 #include "workloads/sbatch/licences.h"
 #include "workloads/sbatch/sbatch.h"
-
-// Under priority/basic, priorities count down from just under 2^32, and are the queue's order.
-#define LOWEST_BASIC_PRIORITY INT64_C(0xf0000000)
-
-static const struct {
-    const char *name;
-    enum snapshot_state state;
-} STATES[] = {
-    {"RUNNING", SNAPSHOT_RUNNING},       {"CONFIGURING", SNAPSHOT_RUNNING},
-    {"POWER_UP_NODE", SNAPSHOT_RUNNING}, {"RESIZING", SNAPSHOT_RUNNING},
-    {"SIGNALING", SNAPSHOT_RUNNING},     {"STOPPED", SNAPSHOT_RUNNING},
-    {"SUSPENDED", SNAPSHOT_SUSPENDED},   {"PENDING", SNAPSHOT_WAITING},
-    {"REQUEUED", SNAPSHOT_WAITING},      {"REQUEUE_FED", SNAPSHOT_WAITING},
-    {"REQUEUE_HOLD", SNAPSHOT_WAITING},  {"RESV_DEL_HOLD", SNAPSHOT_WAITING},
-    {"SPECIAL_EXIT", SNAPSHOT_WAITING},  {"COMPLETED", SNAPSHOT_COMPLETED},
-    {"COMPLETING", SNAPSHOT_COMPLETED},  {"STAGE_OUT", SNAPSHOT_COMPLETED},
-    {"BOOT_FAIL", SNAPSHOT_FAILED},      {"CANCELLED", SNAPSHOT_FAILED},
-    {"DEADLINE", SNAPSHOT_FAILED},       {"FAILED", SNAPSHOT_FAILED},
-    {"LAUNCH_FAILED", SNAPSHOT_FAILED},  {"NODE_FAIL", SNAPSHOT_FAILED},
-    {"OUT_OF_MEMORY", SNAPSHOT_FAILED},  {"PREEMPTED", SNAPSHOT_FAILED},
-    {"REVOKED", SNAPSHOT_FAILED},        {"TIMEOUT", SNAPSHOT_FAILED},
-};
-
-// Of a job that is COMPLETING, only its reason tells how it ended.
-static const char *const REASONS_OF_FAILURE[] = {"NonZeroExitCode", "TimeLimit", "OutOfMemory",
-                                                 "NodeDown", "JobLaunchFailure"};
+#include "workloads/snapshot/snapshot.h"
 
 // A job waits for one of these until somebody steps in, and the simulation knows nothing of them.
 static const char *const LASTING_REASONS[] = {
@@ -48,20 +23,6 @@ static bool check_is_whole(const struct slurm_job *job, struct error *error)
                            "this job has no %s; is it cut short? Save the jobs again "
                            "with: " SCONTROL_JOBS_COMMAND,
                            SLURM_KEY_NAMES[NEEDED[index]]);
-    return true;
-}
-
-static bool read_state(const struct slurm_job *given, struct snapshot_job *job, struct error *error)
-{
-    uint32_t row = names_find(NAMES(STATES), given->values[KEY_STATE]);
-    if (row == NO_INDEX)
-        return slurm_job_fail(given, KEY_STATE, "RUNNING or PENDING", error);
-
-    job->state = STATES[row].state;
-    const char *reason = given->values[KEY_REASON];
-    if (job->state == SNAPSHOT_COMPLETED && reason &&
-        names_find(NAMES(REASONS_OF_FAILURE), reason) != NO_INDEX)
-        job->state = SNAPSHOT_FAILED;
     return true;
 }
 
@@ -302,6 +263,8 @@ static bool read_waiting_job(struct slurm_queue *queue, struct snapshot_job *job
         const char *nice = given->values[KEY_NICE];
         job->place = -priority - (nice ? (int32_t)strtol(nice, NULL, 10) : 0);
     }
+    if (given->values[KEY_PRIORITY])
+        job_spec_set_number(&job->spec, FIELD_RECORDED_PRIORITY, priority);
 
     const char *reason = given->values[KEY_REASON];
     if (!slurm_job_is(given, KEY_REASON, "None"))
@@ -327,7 +290,7 @@ static bool read_running_job(struct slurm_queue *queue, struct snapshot_job *job
 
 static bool read_job(struct slurm_queue *queue, struct snapshot_job *job, struct error *error)
 {
-    if (!read_state(&queue->job, job, error) || !read_ids(queue, job, error) ||
+    if (!slurm_job_read_state(queue, job, error) || !read_ids(queue, job, error) ||
         !read_times(queue, job, error))
         return false;
     if (snapshot_job_has_ended(job))

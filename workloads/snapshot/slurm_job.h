@@ -132,6 +132,9 @@ struct gpu_list {
 
 struct gpu_list gpu_list_read(const char *list, struct arena *arena);
 
+// slurm_state.c: sets the job's state. One that is not known is inferred, with a warning.
+bool slurm_job_read_state(struct slurm_queue *queue, struct snapshot_job *job, struct error *error);
+
 // slurm_options.c: sets the spec's `sbatch` to the options that would ask for the job again.
 // `node_count` is that of a job that has nodes, and else 0.
 bool slurm_job_write_options(struct slurm_queue *queue, size_t node_count, struct job_spec *spec,

@@ -15,6 +15,9 @@
 
 #include "workloads/traces/trace.h"
 
+// Under priority/basic, priorities count down from just under 2^32, and are the queue's order.
+#define LOWEST_BASIC_PRIORITY INT64_C(0xf0000000)
+
 // Of several outputs for one queue, the one with the highest number says most. The start of the
 // text is enough.
 int snapshot_detail(const struct text *text);
