@@ -84,7 +84,7 @@ struct dispatcher {
     // The load.
     size_t next_job;     // the first job in the ledger whose turn has not come yet
     struct heap cancels; // jobs, by the time at which their owners stop them
-    int64_t load_end;    // when the latest stage ended, before its final list
+    int64_t load_end;    // when the latest segment ended, before its final list
 
     // The calls.
     int64_t in_flight[PURPOSES];

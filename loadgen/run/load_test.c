@@ -102,14 +102,14 @@ bool load_test_replay(struct load_test *test, struct error *error)
     if (!run_journal_extend(&test->journal, ledger, error))
         return false;
 
-    struct load_stage stage = {
+    struct load_segment segment = {
         .purpose = PURPOSE_LOAD,
         .wait = WAIT_FOR_ENDS,
         .until = test->until,
         .patience = test->config.patience,
     };
     start_clock(test);
-    test->ending = pacer_run_stage(test->dispatcher, stage);
+    test->ending = pacer_run_segment(test->dispatcher, segment);
 
     head_estimate_update(&test->estimate, ledger, 0);
     return true;

@@ -1,11 +1,11 @@
 // The load comes from three sources, and the pacer always sends whichever call is due first: the
 // submits in the ledger, the stops of jobs that have a `cancel` time, and the calls that --mix adds
-// at even rates. When a stage seems to be over, a final list confirms that.
+// at even rates. When a segment seems to be over, a final list confirms that.
 #include "loadgen/run/pacer.h"
 
 #include "loadgen/run/poller.h"
 
-// A call that is overdue when the stage's time is up still gets this long to go out.
+// A call that is overdue when the segment's time is up still gets this long to go out.
 #define OVERTIME SECOND
 
 // Waking up for each of thousands of calls a second would cost more than sending them. So calls go
@@ -25,7 +25,7 @@ const char *const ENDING_NAMES[ENDINGS] = {
 
 struct pacer {
     struct dispatcher *dispatcher;
-    struct load_stage stage;
+    struct load_segment segment;
     struct poller poller;
     int64_t began;
     int64_t longest_runtime; // of the jobs that it has submitted
@@ -42,7 +42,7 @@ struct pacer {
 enum load_source { SOURCE_SUBMITS, SOURCE_MIX, SOURCE_CANCELS };
 
 struct due_call {
-    int64_t time; // NEVER if the stage has no more calls
+    int64_t time; // NEVER if the segment has no more calls
     enum load_source source;
     enum call_kind mixed_kind; // for SOURCE_MIX
 };
@@ -70,7 +70,7 @@ static struct due_call next_due(const struct pacer *pacer)
     if (next_cancel < due.time)
         due = (struct due_call){.time = next_cancel, .source = SOURCE_CANCELS};
 
-    if (due.time > pacer->stage.until)
+    if (due.time > pacer->segment.until)
         due.time = NEVER;
     return due;
 }
@@ -85,7 +85,7 @@ static void send_next_submit(struct pacer *pacer, int64_t now)
 
     // Filling has no timetable, so a job's wait counts from when it is sent.
     struct job_plan *plan = &dispatcher->ledger.jobs.items[index].plan;
-    if (pacer->stage.purpose == PURPOSE_FILL)
+    if (pacer->segment.purpose == PURPOSE_FILL)
         plan->submit = now;
     if (plan->cancel != NEVER)
         heap_set(&dispatcher->cancels, (uint32_t)index, plan->cancel, index);
@@ -93,7 +93,7 @@ static void send_next_submit(struct pacer *pacer, int64_t now)
 
     tally_count_if(&dispatcher->tally, COUNT_HELD_BACK, plan->submit <= pacer->last_blocked);
     tally_raise_peak(&dispatcher->tally, PEAK_SENDING_TIME, now);
-    dispatcher_submit(dispatcher, index, pacer->stage.purpose);
+    dispatcher_submit(dispatcher, index, pacer->segment.purpose);
 }
 
 static void send_next_cancel(struct dispatcher *dispatcher)
@@ -164,7 +164,7 @@ static void send_mixed_call(struct pacer *pacer, enum call_kind kind)
 static bool is_at_cap(const struct pacer *pacer)
 {
     const struct dispatcher *dispatcher = pacer->dispatcher;
-    if (pacer->stage.purpose == PURPOSE_FILL)
+    if (pacer->segment.purpose == PURPOSE_FILL)
         return dispatcher->in_flight[PURPOSE_FILL] >= MAX_FILLS_IN_FLIGHT;
     return dispatcher->in_flight[PURPOSE_LOAD] >= dispatcher->config->max_in_flight;
 }
@@ -182,7 +182,7 @@ static int64_t send_due_calls(struct pacer *pacer, int64_t now)
         if (sends == MAX_SENDS_IN_A_ROW)
             return now;
         if (is_at_cap(pacer)) {
-            if (pacer->stage.purpose == PURPOSE_LOAD)
+            if (pacer->segment.purpose == PURPOSE_LOAD)
                 pacer->last_blocked = now;
             return NEVER;
         }
@@ -196,12 +196,12 @@ static int64_t send_due_calls(struct pacer *pacer, int64_t now)
     }
 }
 
-// When the stage ends
+// When the segment ends
 
 static int64_t awaited_jobs(const struct pacer *pacer)
 {
     const struct ledger *ledger = &pacer->dispatcher->ledger;
-    if (pacer->stage.wait == WAIT_FOR_ENDS)
+    if (pacer->segment.wait == WAIT_FOR_ENDS)
         return ledger_active_jobs(ledger);
     return ledger->jobs_awaiting[AWAITING_START];
 }
@@ -209,43 +209,43 @@ static int64_t awaited_jobs(const struct pacer *pacer)
 static int64_t end_of_patience(const struct pacer *pacer)
 {
     int64_t quiet_since = max_i64(pacer->dispatcher->ledger.last_change, pacer->began);
-    int64_t end = quiet_since + pacer->stage.patience;
-    if (pacer->stage.wait == WAIT_FOR_ENDS)
+    int64_t end = quiet_since + pacer->segment.patience;
+    if (pacer->segment.wait == WAIT_FOR_ENDS)
         end += pacer->longest_runtime;
     return end;
 }
 
-// A time at which the stage will end unless something changes, and the reason.
-struct stage_end {
+// A time at which the segment will end unless something changes, and the reason.
+struct segment_end {
     int64_t time;
     enum test_ending ending;
 };
 
-// When the stage's time is up. Calls that are overdue then prolong it a little.
-static struct stage_end end_by_time(const struct pacer *pacer, int64_t now)
+// When the segment's time is up. Calls that are overdue then prolong it a little.
+static struct segment_end end_by_time(const struct pacer *pacer, int64_t now)
 {
-    struct stage_end end = {.time = pacer->stage.until, .ending = ENDING_UNTIL};
+    struct segment_end end = {.time = pacer->segment.until, .ending = ENDING_UNTIL};
     if (now >= end.time && next_due(pacer).time != NEVER)
         end.time += OVERTIME;
     return end;
 }
 
 // When there will be nothing more to wait for, or no more patience.
-static struct stage_end end_by_jobs(const struct pacer *pacer)
+static struct segment_end end_by_jobs(const struct pacer *pacer)
 {
     const struct dispatcher *dispatcher = pacer->dispatcher;
     bool is_submitting = has_unsent_jobs(dispatcher) || dispatcher->submits_in_flight > 0;
-    if (pacer->stage.wait == WAIT_FOR_TIME || is_submitting)
-        return (struct stage_end){.time = NEVER};
+    if (pacer->segment.wait == WAIT_FOR_TIME || is_submitting)
+        return (struct segment_end){.time = NEVER};
 
     if (awaited_jobs(pacer) > 0)
-        return (struct stage_end){.time = end_of_patience(pacer), .ending = ENDING_PATIENCE};
+        return (struct segment_end){.time = end_of_patience(pacer), .ending = ENDING_PATIENCE};
 
     // A job whose submit failed may still turn up.
-    return (struct stage_end){.time = dispatcher->lists.complete_from, .ending = ENDING_FINISHED};
+    return (struct segment_end){.time = dispatcher->lists.complete_from, .ending = ENDING_FINISHED};
 }
 
-// Sends and polls until the stage seems to be over.
+// Sends and polls until the segment seems to be over.
 static enum test_ending run_until_end(struct pacer *pacer)
 {
     struct dispatcher *dispatcher = pacer->dispatcher;
@@ -253,7 +253,7 @@ static enum test_ending run_until_end(struct pacer *pacer)
         int64_t now = dispatcher_now(dispatcher);
 
         // If several have passed, the first in this list is the reason.
-        const struct stage_end ends[] = {
+        const struct segment_end ends[] = {
             {.time = dispatcher->config->max_time, .ending = ENDING_MAX_TIME},
             end_by_time(pacer, now),
             end_by_jobs(pacer),
@@ -278,11 +278,11 @@ static void skip_unsent_jobs(struct pacer *pacer)
     struct dispatcher *dispatcher = pacer->dispatcher;
     struct tally *tally = &dispatcher->tally;
     int64_t now = dispatcher_now(dispatcher);
-    int64_t due_by = min_i64(now, pacer->stage.until);
+    int64_t due_by = min_i64(now, pacer->segment.until);
 
     for (size_t index = dispatcher->next_job; index < dispatcher->ledger.jobs.count; index++) {
         int64_t planned = dispatcher->ledger.jobs.items[index].plan.submit;
-        if (pacer->stage.purpose != PURPOSE_LOAD || planned > due_by)
+        if (pacer->segment.purpose != PURPOSE_LOAD || planned > due_by)
             continue;
 
         histogram_add(&tally->timings[TIMING_LAG], now - planned);
@@ -311,7 +311,7 @@ static void await_final_list(struct dispatcher *dispatcher)
         dispatcher_await_list(dispatcher, PURPOSE_POLL);
 }
 
-// Brings the ledger up to date, and returns whether the stage is still over after that.
+// Brings the ledger up to date, and returns whether the segment is still over after that.
 static bool confirm_ending(struct pacer *pacer, enum test_ending ending)
 {
     struct dispatcher *dispatcher = pacer->dispatcher;
@@ -353,11 +353,12 @@ static void flag_stalled_jobs(struct dispatcher *dispatcher)
     }
 }
 
-static void pacer_init(struct pacer *pacer, struct dispatcher *dispatcher, struct load_stage stage)
+static void pacer_init(struct pacer *pacer, struct dispatcher *dispatcher,
+                       struct load_segment segment)
 {
     *pacer = (struct pacer){
         .dispatcher = dispatcher,
-        .stage = stage,
+        .segment = segment,
         .began = max_i64(dispatcher_now(dispatcher), 0),
         .batch_time = -YEAR,
         .last_blocked = LONG_AGO,
@@ -366,17 +367,17 @@ static void pacer_init(struct pacer *pacer, struct dispatcher *dispatcher, struc
     // The first of each kind comes after half a gap, when there may be a job for it to be about.
     for (size_t kind = 0; kind < MEASURED_CALLS; kind++) {
         int64_t gap = dispatcher->config->mix_gaps[kind];
-        if (stage.purpose == PURPOSE_LOAD && gap > 0)
+        if (segment.purpose == PURPOSE_LOAD && gap > 0)
             pacer->next_mixed[kind] = pacer->began + gap / 2;
         else
             pacer->next_mixed[kind] = NEVER;
     }
 }
 
-enum test_ending pacer_run_stage(struct dispatcher *dispatcher, struct load_stage stage)
+enum test_ending pacer_run_segment(struct dispatcher *dispatcher, struct load_segment segment)
 {
     struct pacer pacer;
-    pacer_init(&pacer, dispatcher, stage);
+    pacer_init(&pacer, dispatcher, segment);
 
     enum test_ending ending;
     for (;;) {
@@ -390,7 +391,7 @@ enum test_ending pacer_run_stage(struct dispatcher *dispatcher, struct load_stag
     }
 
     ledger_conclude(&dispatcher->ledger, dispatcher_now(dispatcher));
-    if (ending == ENDING_PATIENCE && stage.wait == WAIT_FOR_ENDS)
+    if (ending == ENDING_PATIENCE && segment.wait == WAIT_FOR_ENDS)
         flag_stalled_jobs(dispatcher);
 
     heap_clear(&dispatcher->cancels);

@@ -95,10 +95,10 @@ static bool journal_new_jobs(struct step_runner *runner)
 }
 
 // Returns false if the step must be given up.
-static bool run_stage(struct step_runner *runner, struct load_stage stage)
+static bool run_segment(struct step_runner *runner, struct load_segment segment)
 {
     struct dispatcher *dispatcher = runner->test->dispatcher;
-    enum test_ending ending = pacer_run_stage(dispatcher, stage);
+    enum test_ending ending = pacer_run_segment(dispatcher, segment);
     if ((ending == ENDING_UNTIL || ending == ENDING_FINISHED) && !dispatcher->is_aborted)
         return true;
     return check_can_continue(runner, 0);
@@ -174,7 +174,7 @@ static void send_ballast(struct step_runner *runner, int64_t count)
     if (!journal_new_jobs(runner))
         return;
 
-    struct load_stage stage = {
+    struct load_segment segment = {
         .purpose = PURPOSE_FILL,
         .wait = WAIT_FOR_ENDS,
         .until = NEVER,
@@ -183,10 +183,10 @@ static void send_ballast(struct step_runner *runner, int64_t count)
 
     // On a full cluster live jobs never all start, so the wait for that is kept short.
     if (runner->ramp->axis == RAMP_LIVE) {
-        stage.wait = WAIT_FOR_STARTS;
-        stage.patience = runner->ramp->hold;
+        segment.wait = WAIT_FOR_STARTS;
+        segment.patience = runner->ramp->hold;
     }
-    pacer_run_stage(runner->test->dispatcher, stage);
+    pacer_run_segment(runner->test->dispatcher, segment);
 }
 
 // Sends ballast until the level is reached, or a batch brings it no nearer. Returns whether the
@@ -308,13 +308,13 @@ static bool hold(struct step_runner *runner, double level, struct step_jobs *pro
         .max_wait = max_probe_wait(runner),
         .empty_job = NO_INDEX,
     };
-    struct load_stage stage = {
+    struct load_segment segment = {
         .purpose = PURPOSE_LOAD,
         .wait = WAIT_FOR_TIME,
         .until = probes->hold_end,
         .patience = NEVER,
     };
-    return run_stage(runner, stage);
+    return run_segment(runner, segment);
 }
 
 // Where the head hides starts, how long after its start a waiting probe may take to reveal that.
@@ -356,13 +356,13 @@ static bool await_starts(struct step_runner *runner, struct step_jobs *probes)
             return false;
     }
 
-    struct load_stage stage = {
+    struct load_segment segment = {
         .purpose = PURPOSE_FILL,
         .wait = WAIT_FOR_STARTS,
         .until = now_of(runner) + wait + time_to_reveal_starts(ledger, probes),
         .patience = YEAR, // only `until` is to end the wait
     };
-    return run_stage(runner, stage);
+    return run_segment(runner, segment);
 }
 
 // Figures
