@@ -32,6 +32,10 @@ static const struct compared_figure OF_STRESS[] = {
     {"requests.submit.latency.p99", .better = BETTER_LOWER},
     {"time_to_running.p50", .better = BETTER_LOWER},
     {"time_to_running.p95", .better = BETTER_LOWER},
+    {"stages.pod_created.time.mean", .better = BETTER_LOWER},
+    {"stages.bound.time.mean", .better = BETTER_LOWER},
+    {"stages.running.time.mean", .better = BETTER_LOWER},
+    {"stages.complete.time.mean", .better = BETTER_LOWER},
     {"requests.status.latency.p50", .better = BETTER_LOWER},
     {"requests.status.latency.p99", .better = BETTER_LOWER},
     {"requests.list.latency.p50", .better = BETTER_LOWER},
@@ -39,12 +43,14 @@ static const struct compared_figure OF_STRESS[] = {
     {"requests.stop.latency.p50", .better = BETTER_LOWER},
     {"requests.logs.latency.p50", .better = BETTER_LOWER},
     {"jobs.rejected", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"jobs.blocked", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
     {"audit.unacknowledged", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
     {"audit.failed", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
     {"audit.stuck", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
     {"audit.lost", .better = BETTER_LOWER, .variation = VARIES_NEVER},
     {"audit.duplicated", .better = BETTER_LOWER, .variation = VARIES_NEVER},
     {"audit.left_behind", .better = BETTER_LOWER, .variation = VARIES_NEVER},
+    {"cleanup.pods_left", .better = BETTER_LOWER, .variation = VARIES_NEVER},
 };
 
 // A ramp's latencies and errors are of whatever levels it came to try, and cannot be compared.

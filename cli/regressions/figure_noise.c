@@ -49,7 +49,10 @@ static double timing_error(const struct saved_result *result, const char *name)
     double error = 0;
     if (!(figure_get(result->summary, "generator.held_back") > 0))
         error += fmax(saved_result_figure(result, "generator.lag.p99"), 0);
-    if (strncmp(name, "time_to_running.", strlen("time_to_running.")) == 0)
+
+    bool is_of_jobs = strncmp(name, "time_to_running.", strlen("time_to_running.")) == 0 ||
+                      strncmp(name, "stages.", strlen("stages.")) == 0;
+    if (is_of_jobs)
         error += fmax(saved_result_figure(result, "polling.error.p95"), 0);
     return error;
 }

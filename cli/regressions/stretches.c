@@ -15,8 +15,22 @@
 struct value_source {
     struct phrase distribution; // the figure's name without the statistic; empty if there is none
     const char *statistic;
-    struct phrase call; // the kind of call in requests.csv; empty for the waits in jobs.csv
+    struct phrase call; // the kind of call in requests.csv; empty for a time in jobs.csv
+    struct phrase column;
 };
+
+// The one step of a dotted name that lies between the two; empty if the name has another form.
+static struct phrase name_between(const char *name, const char *prefix, const char *suffix)
+{
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return (struct phrase){0};
+
+    const char *step = name + strlen(prefix);
+    size_t length = strcspn(step, ".");
+    if (strcmp(step + length, suffix) != 0)
+        return (struct phrase){0};
+    return phrase_of("%.*s", (int)length, step);
+}
 
 static struct value_source source_of(const struct saved_result *result, const char *figure)
 {
@@ -28,15 +42,19 @@ static struct value_source source_of(const struct saved_result *result, const ch
                                       phrase_of("%.*s", (int)(last_dot - figure), figure),
                                   .statistic = last_dot + 1};
     const char *waits = result->kind == RESULT_OF_RUN ? "wait" : "time_to_running";
-    if (strcmp(source.distribution.text, waits) == 0)
-        return source;
-
-    int length = 0;
-    int matched =
-        sscanf(source.distribution.text, "requests.%20[a-z].latency%n", source.call.text, &length);
-    if (matched == 1 && length > 0 && source.distribution.text[length] == '\0')
-        return source;
-    return (struct value_source){0};
+    struct phrase call = name_between(source.distribution.text, "requests.", ".latency");
+    struct phrase stage = name_between(source.distribution.text, "stages.", ".time");
+    if (strcmp(source.distribution.text, waits) == 0) {
+        source.column = phrase_of("wait");
+    } else if (*stage.text) {
+        source.column = phrase_of("stage_%s", stage.text);
+    } else if (*call.text) {
+        source.call = call;
+        source.column = phrase_of("latency");
+    } else {
+        return (struct value_source){0};
+    }
+    return source;
 }
 
 size_t stretches_value_count(const struct saved_result *result, const char *figure)
@@ -54,6 +72,7 @@ size_t stretches_value_count(const struct saved_result *result, const char *figu
 
 struct value_reader {
     const char *call;
+    const char *column;
     double warmup;
     ARRAY(double) values;
 };
@@ -65,8 +84,6 @@ static void add_value(struct value_reader *reader, const char *cell)
         array_push(&reader->values, value);
 }
 
-static const char *const REQUEST_COLUMNS[] = {"latency", "kind", "purpose", "result"};
-
 static void read_request(void *context, const char *const *cells)
 {
     struct value_reader *reader = context;
@@ -74,8 +91,6 @@ static void read_request(void *context, const char *const *cells)
     if (is_timed && strcmp(cells[1], reader->call) == 0)
         add_value(reader, cells[0]);
 }
-
-static const char *const JOB_COLUMNS[] = {"wait", "submit"};
 
 static void read_job(void *context, const char *const *cells)
 {
@@ -86,11 +101,14 @@ static void read_job(void *context, const char *const *cells)
 
 static bool read_values(const struct saved_result *result, struct value_reader *reader)
 {
+    const char *const request_columns[] = {reader->column, "kind", "purpose", "result"};
+    const char *const job_columns[] = {reader->column, "submit"};
+
     struct error ignored;
     if (*reader->call)
-        return result_csv_read(result->path, "requests.csv", NAMES(REQUEST_COLUMNS), read_request,
+        return result_csv_read(result->path, "requests.csv", NAMES(request_columns), read_request,
                                reader, &ignored);
-    return result_csv_read(result->path, "jobs.csv", NAMES(JOB_COLUMNS), read_job, reader,
+    return result_csv_read(result->path, "jobs.csv", NAMES(job_columns), read_job, reader,
                            &ignored);
 }
 
@@ -127,7 +145,7 @@ bool stretches_read(const struct saved_result *result, const char *figure, size_
                     double *by_stretch)
 {
     struct value_source source = source_of(result, figure);
-    struct value_reader reader = {.call = source.call.text};
+    struct value_reader reader = {.call = source.call.text, .column = source.column.text};
     if (result->kind == RESULT_OF_RUN)
         reader.warmup = fmax(figure_get(result->summary, "warmup"), 0);
 

@@ -382,7 +382,11 @@ static void write_row(const struct ledger *ledger, struct test_workload source,
     csv_put_text(file, id_on_head, ',');
     write_time(pod_ledger_time_of(ledger, index, POD_CREATED), file, ',');
     write_time(pod_ledger_time_of(ledger, index, POD_BOUND), file, ',');
-    write_time(pod_ledger_time_of(ledger, index, POD_SUCCEEDED), file, '\n');
+    write_time(pod_ledger_time_of(ledger, index, POD_SUCCEEDED), file, ',');
+
+    struct stage_times times = stage_times_of(ledger, index, job->closed);
+    for (size_t stage = 0; stage < JOB_STAGES; stage++)
+        write_time(times.spent[stage], file, stage + 1 < JOB_STAGES ? ',' : '\n');
 }
 
 void job_audit_write_csv(const struct ledger *ledger, struct test_workload source,
@@ -391,8 +395,11 @@ void job_audit_write_csv(const struct ledger *ledger, struct test_workload sourc
     fputs("id,stream,user,submit,start,end,state,reason,findings,wait,wait_error,simulated_wait,"
           "sent,answered,tasks,cpus,memory_mib,gpus,runtime,mark,head_id",
           file);
-    if (target_has_pods(ledger->target))
+    if (target_has_pods(ledger->target)) {
         fputs(",pod_created,bound,pod_succeeded", file);
+        for (size_t stage = 0; stage < JOB_STAGES; stage++)
+            fprintf(file, ",stage_%s", JOB_STAGE_NAMES[stage]);
+    }
     fputc('\n', file);
 
     for (size_t index = 0; index < ledger->jobs.count; index++)

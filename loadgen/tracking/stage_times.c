@@ -49,30 +49,48 @@ static void find_spans(const struct ledger *ledger, size_t job_index,
     }
 }
 
-void stage_times_count(const struct ledger *ledger, size_t job_index, int64_t now,
-                       struct tally *tally)
+struct stage_times stage_times_of(const struct ledger *ledger, size_t job_index, int64_t now)
 {
+    struct stage_times times;
+    for (size_t stage = 0; stage < JOB_STAGES; stage++) {
+        times.spent[stage] = NEVER;
+        times.ended[stage] = NEVER;
+    }
+
     const struct tracked_job *job = &ledger->jobs.items[job_index];
-    if (job->record == NO_INDEX || job->problems.is_lost)
-        return;
+    if (job->record == NO_INDEX || job->problems.is_lost || job->plan.is_ballast)
+        return times;
 
     struct stage_span spans[JOB_STAGES];
     find_spans(ledger, job_index, spans);
     int64_t until = min_i64(min_i64(job->closed, now), window_middle(job->observed.end));
 
-    for (unsigned stage = 0; stage < JOB_STAGES; stage++) {
+    for (size_t stage = 0; stage < JOB_STAGES; stage++) {
         const struct stage_span *span = &spans[stage];
         if (span->is_skipped || span->from == NEVER)
             continue;
 
         // A completed job has passed every stage, even if its pods went before we saw them.
         if (span->to == NEVER && job->observed.state == JOB_COMPLETED)
-            return;
+            break;
 
         int64_t end = span->to == NEVER ? until : span->to;
-        histogram_add(&tally->timings[TIMING_STAGES + stage], end - span->from);
-        if (span->to != NEVER)
-            tally_raise_peak(tally, PEAK_STAGE_ENDS + stage, span->to);
+        if (end != NEVER)
+            times.spent[stage] = max_i64(end - span->from, 0);
+        times.ended[stage] = span->to;
+    }
+    return times;
+}
+
+void stage_times_count(const struct ledger *ledger, size_t job_index, int64_t now,
+                       struct tally *tally)
+{
+    struct stage_times times = stage_times_of(ledger, job_index, now);
+    for (unsigned stage = 0; stage < JOB_STAGES; stage++) {
+        if (times.spent[stage] != NEVER)
+            histogram_add(&tally->timings[TIMING_STAGES + stage], times.spent[stage]);
+        if (times.ended[stage] != NEVER)
+            tally_raise_peak(tally, PEAK_STAGE_ENDS + stage, times.ended[stage]);
     }
 }
 

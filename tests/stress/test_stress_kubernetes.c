@@ -52,7 +52,8 @@ TEST(jobs_are_followed_by_three_watches)
     assert_int_equal(fake_kubernetes_facts().watches, 3);
     assert_int_equal(figure(summary, "polling.broken_watches"), 0);
     assert_true(figure(summary, "peak.live") >= 1);
-    assert_contains(read_file("test/jobs.csv"), "head_id,pod_created,bound,pod_succeeded\n");
+    assert_contains(read_file("test/jobs.csv"),
+                    "head_id,pod_created,bound,pod_succeeded,stage_accepted,");
     assert_contains(read_file("test/report.html"), "Jobs that have passed each stage");
 }
 
@@ -120,6 +121,25 @@ TEST(slow_completions_are_measured_apart_from_starts)
     assert_string_equal(json_text(summary, "slowest_stage"), "complete");
     assert_near(strtod(json_text(summary, "head.completions"), NULL), 10, 2.5);
     assert_null(json_find(summary, "head.starts"));
+}
+
+TEST(compare_names_the_stage_that_has_become_slower)
+{
+    const char *url = faulty(KUBERNETES_WELL);
+    stress(0, "%s" ON_KUBERNETES "--no-report --out before", brief_load(40), url);
+    url = cluster_with((struct kubernetes_config){.completion_gap = SECOND / 10});
+    stress(0, "%s" ON_KUBERNETES "--no-report --out after", brief_load(40), url);
+
+    struct said said = shell(1, "headroom compare before after --json");
+
+    const json_t *slower = NULL;
+    size_t index;
+    const json_t *regression;
+    json_array_foreach (json_object_get(parsed(said.out), "regressions"), index, regression)
+        if (strcmp(json_text(regression, "figure"), "stages.complete.time.mean") == 0)
+            slower = regression;
+    assert_non_null(slower);
+    assert_null(strstr(said.out, "does not agree"));
 }
 
 TEST(a_429_is_throttling_and_no_error)
@@ -264,6 +284,7 @@ int main(void)
         FAKED(a_job_runs_when_its_last_pod_does),
         FAKED(a_slow_job_controller_is_named_and_measured),
         FAKED(slow_completions_are_measured_apart_from_starts),
+        FAKED(compare_names_the_stage_that_has_become_slower),
         FAKED(a_429_is_throttling_and_no_error),
         FAKED(a_job_that_may_make_no_pods_is_blocked_and_not_stuck),
         FAKED(the_audit_finds_jobs_that_are_lost_failed_or_stuck),
