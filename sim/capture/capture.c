@@ -7,6 +7,7 @@
 #include "base/util/clock.h"
 #include "base/util/date.h"
 #include "base/util/numbers.h"
+#include "sim/capture/false_jobs.h"
 #include "sim/capture/hidden_associations.h"
 #include "sim/capture/history.h"
 #include "sim/capture/private_data.h"
@@ -296,6 +297,9 @@ bool capture_finish(struct capture *capture, struct warnings *warnings, struct e
     }
     warn_of_history(capture, warnings);
 
+    if (capture->exports[SLURM_JOB_IDS].is_fetched)
+        false_jobs_drop(&capture->exports[SLURM_QUEUE].records,
+                        &capture->exports[SLURM_JOB_IDS].records, warnings);
     private_data_assess(capture);
 
     const char *cluster = capture_setting(capture, SLURM_SETTINGS, "ClusterName");

@@ -248,6 +248,8 @@ const struct kept_field SLURM_JOB_FIELDS[] = {
     {0},
 };
 
+const struct kept_field SLURM_JOB_ID_FIELDS[] = {{"JOBID", VALUE_UNSAVED}, {0}};
+
 const struct kept_field SLURM_SHARE_FIELDS[] = {
     {"Account", VALUE_ACCOUNTS}, {"User", VALUE_USERS},     {"Partition", VALUE_PARTITIONS},
     {"RawShares", VALUE_PLAIN},  {"RawUsage", VALUE_PLAIN}, {0},

@@ -10,6 +10,7 @@ extern const struct kept_field SLURM_LICENCE_FIELDS[];
 extern const struct kept_field SLURM_RESERVATION_FIELDS[];
 extern const struct kept_field SLURM_NODE_FIELDS[];
 extern const struct kept_field SLURM_JOB_FIELDS[];
+extern const struct kept_field SLURM_JOB_ID_FIELDS[];
 extern const struct kept_field SLURM_SHARE_FIELDS[];
 extern const struct kept_field SLURM_QOS_FIELDS[];
 extern const struct kept_field SLURM_ASSOCIATION_FIELDS[];

@@ -38,7 +38,8 @@ TEST(commands_only_read_and_are_listed_before_any_runs)
     // Only the dates differ between the list and the calls of sacct.
     shell(0, "sed 's/^/  /; s/-S [^ ]* -E [^ ]*/-S FROM -E TO/' calls > ran; "
              "grep '^  s' listed | diff - ran >&2");
-    shell(1, "grep -vE '^(scontrol (-[ad] )*show|sacctmgr (-P )?show|sshare -a|sacct -a) ' calls");
+    shell(1, "grep -vE '^(scontrol (-[ad] )*show|sacctmgr (-P )?show|squeue -a|sshare -a|sacct -a) "
+             "' calls");
     assert_contains(read_file("calls"), "scontrol -a show partition\nscontrol show topology\n");
 }
 
@@ -107,6 +108,22 @@ TEST(a_whole_job_in_a_comment_is_no_job)
     const char *job = line_with("site/jobs.txt", "JobId=2 ");
     assert_contains(job, "TresPerNode=gres/gpu:4\n");
     assert_lacks(job, "Switches");
+}
+
+TEST(a_whole_job_in_a_name_is_no_job)
+{
+    install_slurm("24.11");
+    shell(0, "{ echo 'JOBID|STATE'; seq -f '%%g|PENDING' 11; } > slurm/squeue");
+    const char *other = shell(0, "sed -n '/^JobId=5 /,/^$/p' slurm/job").out;
+    const char *forged =
+        text_of("%s%sJobId=6 JobName=j", replaced(other, "JobId=5 ", "JobId=77 "), other);
+    edit_slurm("job", "JobId=6 JobName=secret-dep", forged);
+
+    assert_contains(capture_day("site", "").err, "shows the job 5 twice");
+
+    assert_lacks(read_file("site/jobs.txt"), "JobId=77");
+    assert_int_equal(occurrences(read_file("site/jobs.txt"), "\n"), 11);
+    shell(0, "headroom when site");
 }
 
 TEST(odd_names_stay_readable_and_apart)
@@ -397,6 +414,7 @@ int main(void)
         SANDBOXED(every_time_says_its_zone),
         SANDBOXED(no_text_of_a_user_is_saved_but_the_first_line_of_a_name),
         SANDBOXED(a_whole_job_in_a_comment_is_no_job),
+        SANDBOXED(a_whole_job_in_a_name_is_no_job),
         SANDBOXED(odd_names_stay_readable_and_apart),
         SANDBOXED(slices_give_each_run_once),
         SANDBOXED(slices_shrink_to_what_the_database_allows),

@@ -7,7 +7,8 @@
 #define CAPTURE "PATH=$PWD/bin:$PATH headroom capture "
 
 // Each call is added to the file `calls`. If there is a file `before`, it is run first, with $file
-// naming what is about to be printed. sacct gives the rows that waited or ran in its period.
+// naming what is about to be printed. sacct gives the rows that waited or ran in its period, and
+// squeue the ids that scontrol shows, unless it has a file.
 static const char SLURM_STAND_IN[] =
     "#!/bin/sh\n"
     "program=${0##*/}\n"
@@ -20,6 +21,9 @@ static const char SLURM_STAND_IN[] =
     "done\n"
     "[ $program != sacctmgr ] || file=db-$file\n"
     "[ ! -e before ] || . ./before\n"
+    "if [ $file = squeue ] && [ ! -e slurm/squeue ]; then\n"
+    "    echo 'JOBID|STATE'; exec sed -n 's/^JobId=\\([0-9]*\\).*/\\1|PENDING/p' slurm/job\n"
+    "fi\n"
     "[ $program = sacct ] || exec cat slurm/$file\n"
     "if [ ! -e by-period ]; then\n"
     "    [ $(grep -c '^sacct ' calls) = 1 ] && last='$' || last=1\n"
@@ -33,7 +37,7 @@ static inline void install_slurm(const char *release)
     shell(0, "rm -rf bin slurm calls; mkdir bin; cp -r '%s/slurm/captured/%s' slurm", RECORDED,
           release);
     write_file("bin/scontrol", SLURM_STAND_IN);
-    shell(0, "cd bin; chmod +x scontrol; for name in sacct sacctmgr sshare; do "
+    shell(0, "cd bin; chmod +x scontrol; for name in sacct sacctmgr squeue sshare; do "
              "cp scontrol $name; done");
 }
 
