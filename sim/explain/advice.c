@@ -76,7 +76,15 @@ static bool limit_may_matter(const struct replication *run, bool is_rejected)
     return !is_rejected && policy_uses_limits(policy);
 }
 
-static void try_changes(struct advice_search *search)
+// A throttle counts the jobs of one request, so in a trial any other request would escape it.
+static bool waited_for_throttle(const struct advice_search *search,
+                                const struct wait_timeline *timeline)
+{
+    return request_ext(&search->original.request)->queue.max_running > 0 &&
+           wait_timeline_has_cause(timeline, CAUSE_QUOTA);
+}
+
+static void try_changes(struct advice_search *search, const struct wait_timeline *timeline)
 {
     const struct replication *run = search->run;
     int64_t submit = run->workload.jobs.items[search->job].submit;
@@ -94,13 +102,17 @@ static void try_changes(struct advice_search *search)
 
     if (limit_may_matter(run, is_rejected))
         try_shorter_limit(search);
+    if (waited_for_throttle(search, timeline))
+        return;
+
     advice_try_looser_topology(search);
     try_other_requests(search);
 }
 
-json_t *advice_for_job(struct replication *run, struct submit_context site, size_t index,
-                       struct error *error)
+json_t *advice_for_job(struct replication *run, struct submit_context site,
+                       const struct wait_timeline *timeline, struct error *error)
 {
+    size_t index = timeline->job;
     const struct job *job = &run->workload.jobs.items[index];
     struct trials trials = {.run = run, .job = index, .error = error};
     struct arena arena = {0};
@@ -121,7 +133,7 @@ json_t *advice_for_job(struct replication *run, struct submit_context site, size
         .changes = json_array(),
     };
 
-    try_changes(&search);
+    try_changes(&search, timeline);
     trials_free(&trials);
     request_builder_free(&builder);
     arena_free(&arena);

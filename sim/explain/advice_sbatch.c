@@ -113,15 +113,34 @@ static int64_t amount_of(const struct advice_search *search, const struct amount
     return bytes;
 }
 
-// Fewer nodes have fewer tasks, if the job divides its tasks evenly among them.
+// Fewer nodes have fewer of the job's tasks and GPUs in all, if it divides those evenly among them.
 static const char *options_with_nodes(const struct advice_search *search, int64_t nodes)
 {
     const char *options = sbatch_with_count(options_of(search), "nodes", nodes, search->arena);
     int64_t all_nodes = count_of(search, "nodes");
     int64_t tasks = count_of(search, "ntasks");
-    if (tasks == 0 || all_nodes == 0 || tasks % all_nodes != 0)
+    if (tasks > 0 && tasks % all_nodes == 0)
+        options = sbatch_with_count(options, "ntasks", tasks / all_nodes * nodes, search->arena);
+
+    struct sbatch_gpus gpus = sbatch_gpus_of(options, "gpus", search->arena);
+    if (gpus.count == 0 || gpus.count % all_nodes != 0)
         return options;
-    return sbatch_with_count(options, "ntasks", tasks / all_nodes * nodes, search->arena);
+    gpus.count = gpus.count / all_nodes * nodes;
+    return sbatch_with_gpus(options, gpus, search->arena);
+}
+
+// Each option that gives another amount than the job's own, with a blank before it.
+static const char *changed_amounts(const struct advice_search *search, const char *options)
+{
+    const char *list = "";
+    for (size_t index = 0; index < LENGTH(AMOUNT_OPTIONS); index++) {
+        const char *name = AMOUNT_OPTIONS[index].name;
+        const char *before = sbatch_value_of(options_of(search), name, search->arena);
+        const char *after = sbatch_value_of(options, name, search->arena);
+        if (after && (!before || strcmp(before, after) != 0))
+            list = arena_format(search->arena, "%s --%s=%s", list, name, after);
+    }
+    return list;
 }
 
 static const char *memory_text(int64_t bytes, struct arena *arena)
@@ -179,9 +198,9 @@ static void try_lowering(const struct advice_search *search, const struct amount
         size = human_count((double)amount, option->noun);
 
     const char *options = options_with_amount(search, option, amount);
-    struct phrase words =
-        phrase_of("with %.20s%s (`--%s=%.30s`)", size.text, option->scope, option->name,
-                  sbatch_value_of(options, option->name, search->arena));
+    const char *changed = changed_amounts(search, options);
+    struct phrase words = phrase_of("with %.20s%s (`%.50s`)", size.text, option->scope,
+                                    changed + strspn(changed, " "));
     add_options(search, options, words, start);
 }
 

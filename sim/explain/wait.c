@@ -140,9 +140,9 @@ void wait_add_causes_and_blockers(json_t *summary, const struct replication *run
 }
 
 static bool add_advice(json_t *summary, struct replication *run, struct submit_context site,
-                       size_t job, struct error *error)
+                       const struct wait_timeline *timeline, struct error *error)
 {
-    json_t *changes = advice_for_job(run, site, job, error);
+    json_t *changes = advice_for_job(run, site, timeline, error);
     if (!changes)
         return false;
 
@@ -196,7 +196,7 @@ bool explain_job(struct replication *run, struct submit_context site, const stru
     bool succeeded = record_timeline(run, ids, &timeline, error);
     if (succeeded) {
         add_explanation(summary, run, ids, &timeline);
-        succeeded = add_advice(summary, run, site, job, error);
+        succeeded = add_advice(summary, run, site, &timeline, error);
     }
     wait_timeline_free(&timeline);
     return succeeded;

@@ -51,6 +51,23 @@ TEST(fewer_nodes_take_their_tasks_with_them)
                         "--nodes=3 --ntasks=12 --gpus-per-task=1 --mem=1G");
 }
 
+TEST(the_advice_names_every_total_that_goes_down_with_the_nodes)
+{
+    json_t *summary = explain("gpus: 4", "sbatch: -N4 -n16 --gpus=16 --mem=1G");
+
+    json_t *change = change_that_says(summary, "with 3 nodes (`--nodes=3 --ntasks=12 --gpus=12`)");
+    assert_near(wait_with("gpus: 4", text_of("sbatch: %s", json_text(change, "set.sbatch"))), 0, 0);
+}
+
+TEST(no_smaller_request_is_said_to_get_past_a_throttle)
+{
+    const char *task = "throttle: t%1, cpus: 4, gpus: 2";
+    json_t *summary = explain(task, task);
+
+    assert_near(json_number_at(summary, "wait"), 100, 0);
+    assert_int_equal(json_array_size(json_object_get(summary, "changes")), 0);
+}
+
 TEST(the_same_gpus_are_advised_on_any_nodes_with_their_cpus_and_memory)
 {
     const char *taken = "tasks: 4, nodes: 4, gpus: 2";
@@ -113,6 +130,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOXED(fewer_nodes_are_advised_as_the_option_of_sbatch),
         SANDBOXED(fewer_nodes_take_their_tasks_with_them),
+        SANDBOXED(the_advice_names_every_total_that_goes_down_with_the_nodes),
+        SANDBOXED(no_smaller_request_is_said_to_get_past_a_throttle),
         SANDBOXED(the_same_gpus_are_advised_on_any_nodes_with_their_cpus_and_memory),
         SANDBOXED(a_wait_for_nodes_is_described_without_tasks),
         SANDBOXED(one_task_to_a_node_is_advised_as_nodes),
