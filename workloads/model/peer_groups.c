@@ -39,7 +39,7 @@ struct peer_groups peer_groups_find(const struct workload *workload)
             continue;
 
         uint32_t number = intern_add(&keys, &key, sizeof key);
-        if (number == open_groups.count)
+        if (number >= open_groups.count)
             array_push(&open_groups, NO_INDEX);
         uint32_t *group = &open_groups.items[number];
         if (*group == NO_INDEX) {
