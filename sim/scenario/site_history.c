@@ -37,9 +37,10 @@ static bool use_history(const struct doc **stream, const struct site_folder *fol
     return true;
 }
 
-// The date of the first submit in a stream's trace, whatever period that seems to cover.
-static bool find_first_submit(const struct doc *stream, struct file_cache *files,
-                              struct arena *arena, int64_t *date, struct error *error)
+// The dates from the first submit in a stream's trace, whatever period that seems to cover, to the
+// end of that period.
+static bool find_dates(const struct doc *stream, struct file_cache *files, struct arena *arena,
+                       struct window *dates, struct error *error)
 {
     struct origin origin = doc_get(stream, "trace")->origin;
     const struct doc *keys = doc_with(arena, NULL, "from", doc_text(arena, "1971-01-01", origin));
@@ -56,13 +57,18 @@ static bool find_first_submit(const struct doc *stream, struct file_cache *files
     struct workload workload = {0};
     bool ok = stream_read(&whole, &item, arena, error) &&
               mix_build(&mix, draw, files, &workload, NULL, error);
-    *date = ok && workload.jobs.count > 0 ? workload.epoch + workload.jobs.items[0].submit : NEVER;
+    *dates = (struct window){.from = NEVER, .to = NEVER};
+    if (ok && workload.jobs.count > 0)
+        dates->from = workload.epoch + workload.jobs.items[0].submit;
+    if (ok && workload.period_end > 0)
+        dates->to = workload.epoch + workload.period_end;
     workload_free(&workload);
     return ok;
 }
 
 // A capture knows from when its history is whole, so that need not be inferred. But a site whose
-// first job came later than that may not have existed before.
+// first job came later than that may not have existed before, and a history of jobs that only
+// waited since then shows nothing of that time.
 static bool begin_as_captured(const struct doc **stream, const struct site_folder *folder,
                               struct file_cache *files, struct arena *arena, struct error *error)
 {
@@ -72,12 +78,12 @@ static bool begin_as_captured(const struct doc **stream, const struct site_folde
         date_parse(from, DATE_ORDER_UNKNOWN, &date) != DATE_READ)
         return true;
 
-    int64_t first_submit;
-    if (!find_first_submit(*stream, files, arena, &first_submit, error))
+    struct window dates;
+    if (!find_dates(*stream, files, arena, &dates, error))
         return false;
 
     struct origin origin = doc_get(*stream, "trace")->origin;
-    if (first_submit < date)
+    if (dates.from < date && date < dates.to)
         *stream = doc_with(arena, *stream, "from", doc_text(arena, from, origin));
     return true;
 }
