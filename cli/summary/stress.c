@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/summary/facts.h"
+#include "cli/summary/stress_answer.h"
 #include "cli/summary/stress_stages.h"
 #include "cli/summary/stress_verdict.h"
 #include "cli/summary/stress_words.h"
@@ -13,8 +14,19 @@
 
 enum { MAX_TROUBLES_SHOWN = 12 };
 
-static const char *const CALL_COUNTS[] = {"count", "errors", "timeouts"};
+static const char *const CALL_COUNTS[] = {"count", "errors", "timeouts", "throttled"};
 static const char *const STATISTICS[] = {"mean", "p50", "p95", "p99", "max"};
+
+// The last of CALL_COUNTS gets a column only if some call was throttled.
+static size_t call_count_columns(const json_t *summary)
+{
+    const char *kind;
+    const json_t *calls;
+    json_object_foreach (json_object_get(summary, "requests"), kind, calls)
+        if (json_number_value(json_object_get(calls, "throttled")) > 0)
+            return LENGTH(CALL_COUNTS);
+    return LENGTH(CALL_COUNTS) - 1;
+}
 
 // The kinds of call are read from the summary, and a later version may have more. So their figures
 // need not be declared.
@@ -26,7 +38,7 @@ static void add_call_row(struct sheet *sheet, const json_t *summary, const char 
 
     sheet_row(sheet, strcmp(kind, "submit") == 0);
     sheet_cell(sheet, kind);
-    for (size_t index = 0; index < LENGTH(CALL_COUNTS); index++) {
+    for (size_t index = 0; index < call_count_columns(summary); index++) {
         const char *name = sheet_format(sheet, "requests.%s.%s", kind, CALL_COUNTS[index]);
         sheet_cell(sheet, figure_phrase(summary, name).text);
     }
@@ -48,8 +60,8 @@ static void add_wait_row(struct sheet *sheet, const json_t *summary, const char 
     sheet_row(sheet, false);
     sheet_cell(sheet, label);
     sheet_cell(sheet, figure_text(sheet, summary, count));
-    sheet_cell(sheet, "");
-    sheet_cell(sheet, "");
+    for (size_t column = 1; column < call_count_columns(summary); column++)
+        sheet_cell(sheet, "");
     for (size_t index = 0; index < LENGTH(STATISTICS); index++) {
         const char *name = sheet_format(sheet, "%s.%s", distribution, STATISTICS[index]);
         sheet_cell(sheet, figure_text(sheet, summary, name));
@@ -60,7 +72,7 @@ static void add_latency_table(struct sheet *sheet, const json_t *summary)
 {
     sheet_table(sheet, 1);
     sheet_cell(sheet, "");
-    sheet_cells(sheet, CALL_COUNTS, LENGTH(CALL_COUNTS));
+    sheet_cells(sheet, CALL_COUNTS, call_count_columns(summary));
     sheet_cells(sheet, STATISTICS, LENGTH(STATISTICS));
 
     const char *kind;
@@ -229,7 +241,7 @@ static const char *trouble_label(const json_t *summary, const json_t *trouble)
 }
 
 // A trouble is a count of the failed calls of one kind, of the audit's findings of one kind, or of
-// the blocked jobs, that have the same cause.
+// the jobs that were held back, that have the same cause.
 static void add_trouble_fact(struct sheet *sheet, const json_t *summary, const json_t *trouble)
 {
     static const struct wording SUSPECTS[] = {
@@ -283,90 +295,6 @@ static void add_audit_facts(struct sheet *sheet, const json_t *summary)
         add_trouble_fact(sheet, summary, json_array_get(troubles, index));
     if (json_array_size(troubles) > MAX_TROUBLES_SHOWN)
         sheet_fact(sheet, "", "--json lists the rarer causes too");
-}
-
-// Adds to the answer what fails no test, but must not go unseen beside a verdict.
-static void explain_oddities(struct sheet *sheet, const json_t *summary)
-{
-    // Each sentence has the count of jobs between `before` and `after`.
-    static const struct oddity {
-        const char *figure;
-        const char *before;
-        const char *after;
-    } ODDITIES[] = {
-        {"oddities.stopped_by_others", .before = "Somebody else stopped ", .after = "."},
-        {"oddities.ended_early", .before = "The head reported ", .after = " as complete too soon."},
-        {"oddities.ignored_stops", .before = "The head let ",
-         .after = " run on after agreeing to a stop."},
-        {"oddities.went_backwards", .before = "The head took ",
-         .after = " back to an earlier state."},
-        {"jobs.blocked", .before = "A quota or a suspension kept ", .after = " from making pods."},
-        {"cleanup.undeleted", .before = "The head would not delete ", .after = "."},
-    };
-
-    for (size_t index = 0; index < LENGTH(ODDITIES); index++) {
-        const struct oddity *oddity = &ODDITIES[index];
-        if (figure_get(summary, oddity->figure) > 0)
-            sheet_explain(sheet, sheet_format(sheet, "%s%s%s", oddity->before,
-                                              count_text(sheet, summary, oddity->figure, "job"),
-                                              oddity->after));
-    }
-
-    // A job whose submit failed counts as rejected too, but is reported as an error.
-    double failed_submits = figure_get(summary, "requests.submit.errors") +
-                            figure_get(summary, "requests.submit.timeouts");
-    failed_submits += json_number_value(json_find(summary, "requests.submit.throttled"));
-    double rejected = figure_get(summary, "jobs.rejected") - failed_submits;
-    if (rejected > 0)
-        sheet_explain(
-            sheet, sheet_format(sheet, "The head rejected %s that could never run on its cluster.",
-                                human_count(rejected, "job").text));
-
-    if (figure_get(summary, "silent_time") > 0)
-        sheet_explain(sheet, sheet_format(sheet, "The head gave no good answer in the last %s.",
-                                          figure_text(sheet, summary, "silent_time")));
-}
-
-static const char *held_answer(struct sheet *sheet, const json_t *summary)
-{
-    const char *extent = text_is(summary, "ending", "finished") ? "" : " as far as the test went";
-    const char *text = sheet_format(sheet, "The head held%s: it answered 99%% of %s within %s",
-                                    extent, count_text(sheet, summary, "jobs.submitted", "submit"),
-                                    figure_text(sheet, summary, "requests.submit.latency.p99"));
-
-    if (figure_get(summary, "jobs.pending") > 0)
-        return sheet_format(sheet, "%s, but %s had not started.", text,
-                            count_text(sheet, summary, "jobs.pending", "job"));
-    if (figure_get(summary, "time_to_running.count") > 0)
-        return sheet_format(sheet, "%s, and 95%% of the jobs waited at most %s.", text,
-                            figure_text(sheet, summary, "time_to_running.p95"));
-    return sheet_format(sheet, "%s.", text);
-}
-
-static const char *stress_answer(struct sheet *sheet, const json_t *summary)
-{
-    if (figure_get(summary, "generator.shortages") > 0)
-        return "This run is void: this machine ran out of ports or files, so not all of the load "
-               "went out.";
-    if (flag_is_set(summary, "generator.saturated"))
-        return sheet_format(
-            sheet,
-            "This run is void: the load went out up to %s late, so it is not the load that "
-            "was planned.",
-            figure_text(sheet, summary, "generator.lag.max"));
-
-    bool sent_jobs = figure_get(summary, "jobs.submitted") > 0;
-    if (!sent_jobs)
-        return "No job was sent, so there is nothing to judge.";
-
-    const char *shortfalls = shortfalls_words(&sheet->arena, summary);
-    if (strlen(shortfalls) + strlen("The head did not hold: .") > MAX_HEADLINE_LENGTH) {
-        sheet_explain(sheet, sheet_format(sheet, "In this test, %s.", shortfalls));
-        return "The head did not hold.";
-    }
-    if (*shortfalls)
-        return sheet_format(sheet, "The head did not hold: %s.", shortfalls);
-    return held_answer(sheet, summary);
 }
 
 static void add_dry_run(struct sheet *sheet, const json_t *summary)

@@ -1,6 +1,7 @@
 #include "loadgen/http/kubeconfig.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include "base/io/child.h"
 #include "base/util/clock.h"
@@ -12,6 +13,8 @@
 // Whoever writes a token file replaces its token well before that expires, so it is read this
 // often.
 #define TOKEN_FILE_LIFETIME (2 * MINUTE)
+
+#define KILL_INTERVAL (SECOND / 100)
 
 // Where a newer credential comes from: the token file if there is one, and else the plugin.
 struct credential_source {
@@ -361,13 +364,21 @@ bool kubeconfig_renew(struct kubeconfig *config, struct error *error)
     return source->has_succeeded;
 }
 
+// The thread may be yet to start its plugin, so one kill is not enough.
+static void abandon_renewal(struct credential_source *source)
+{
+    while (!source->is_ready) {
+        child_kill_running();
+        usleep(KILL_INTERVAL);
+    }
+    pthread_join(source->thread, NULL);
+}
+
 void kubeconfig_free(struct kubeconfig *config)
 {
     struct credential_source *source = config->source;
-    if (source && source->has_thread) {
-        child_kill_running();
-        pthread_join(source->thread, NULL);
-    }
+    if (source && source->has_thread)
+        abandon_renewal(source);
     if (source)
         arena_free(&source->arena);
 

@@ -51,9 +51,12 @@ static int64_t renewal_time(const struct target *target)
     return max_i64(expires - margin, soonest);
 }
 
-// While the present credential is still good, the test goes on with it.
+// While the present credential is still good, the test goes on with it. Nor does it stand still for
+// a source that has just failed.
 static bool can_go_on_meanwhile(const struct target *target, int64_t now)
 {
+    if (target->renewal.has_failed)
+        return true;
     return !target->renewal.is_refused && now < target->kubeconfig.credential.expires;
 }
 
@@ -62,7 +65,8 @@ static void finish_renewal(struct target *target, struct http_client *client,
 {
     int64_t began = clock_now(CLOCK_REALTIME);
     struct error error;
-    if (!kubeconfig_renew(&target->kubeconfig, &error))
+    target->renewal.has_failed = !kubeconfig_renew(&target->kubeconfig, &error);
+    if (target->renewal.has_failed)
         warn(warnings, "the credential could not be renewed: %s", error.text);
 
     credential_adopt(target);

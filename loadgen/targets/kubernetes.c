@@ -260,7 +260,7 @@ static void read_error(enum call_kind kind, int http_status, struct span body,
     } else if (http_status == HTTP_GONE && kind == CALL_LIST) {
         result->code = RESULT_EXPIRED;
     } else if (http_status == HTTP_FORBIDDEN && kubernetes_blames_quota(message)) {
-        result->blame = BLAME_REQUEST;
+        result->blame = BLAME_LIMIT;
         result->cause = phrase_of("HTTP 403: a quota allows no more Jobs");
     }
 }

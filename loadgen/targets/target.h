@@ -17,6 +17,7 @@
 struct credential_renewal {
     int64_t last;    // when the credential was fetched, in microseconds since 1970
     int64_t took;    // how long the last renewal took
+    bool has_failed; // the last renewal did
     bool is_refused; // the head has refused the credential since then
 };
 

@@ -238,20 +238,46 @@ static void count_findings(const struct ledger *ledger, const struct tracked_job
     }
 }
 
-static void count_blocked(const struct ledger *ledger, size_t index, struct tally *tally)
+static void count_held_back(const struct ledger *ledger, const struct tracked_job *job,
+                            const char *topic, const char *cause, struct tally *tally)
 {
-    if (!pod_ledger_is_blocked(ledger, index))
-        return;
-    tally->counts[COUNT_JOBS_BLOCKED]++;
-
-    const char *cause = "a quota kept it from making its pods";
-    if (ledger->pods.of_job.items[index].block == BLOCK_SUSPENDED)
-        cause = "it was suspended, and never admitted";
-
-    struct trouble *trouble = tally_trouble(tally, "blocked", cause, BLAME_LIMIT);
+    struct trouble *trouble = tally_trouble(tally, topic, cause, BLAME_LIMIT);
     if (trouble->count == 0)
-        trouble->sample = sample_of(ledger, &ledger->jobs.items[index], FINDING_STUCK);
+        trouble->sample = sample_of(ledger, job, FINDING_STUCK);
     trouble->count++;
+}
+
+// A job that still waits for its pods at the end, and is not stuck, is no finding. But the user
+// needs the reason, if the cluster gave one.
+static void count_waiting_for_pods(const struct ledger *ledger, size_t index, struct tally *tally)
+{
+    static const char *const OF_BLOCKED[] = {
+        [BLOCK_QUOTA] = "a quota kept it from making its pods",
+        [BLOCK_REFUSAL] = "its pods were refused",
+        [BLOCK_SUSPENDED] = "it was suspended, and never admitted",
+    };
+
+    const struct tracked_job *job = &ledger->jobs.items[index];
+    bool is_on_head = job->record != NO_INDEX && !job->problems.is_lost;
+    if (!is_on_head || job->observed.state != JOB_PENDING ||
+        job_audit_findings(ledger, job).has[FINDING_STUCK])
+        return;
+
+    enum pod_block block = ledger->pods.of_job.items[index].block;
+    if (block != BLOCK_NONE) {
+        tally->counts[COUNT_JOBS_BLOCKED]++;
+        count_held_back(ledger, job, "blocked", OF_BLOCKED[block], tally);
+        return;
+    }
+
+    // A ramp's ballast may be meant to wait.
+    if (!job->observed.message || job->plan.is_ballast)
+        return;
+
+    const char *cause = "no node fitted its pods";
+    if (pod_ledger_has_reached(ledger, index, POD_BOUND))
+        cause = "its pods had not started on their nodes";
+    count_held_back(ledger, job, "waiting", cause, tally);
 }
 
 static void count_oddities(const struct tracked_job *job, struct tally *tally)
@@ -295,7 +321,8 @@ void job_audit_count(const struct ledger *ledger, struct test_workload source, i
         tally->counts[count_for_state(ledger, job)]++;
         count_oddities(job, tally);
         count_findings(ledger, job, tally);
-        count_blocked(ledger, index, tally);
+        if (target_has_pods(ledger->target))
+            count_waiting_for_pods(ledger, index, tally);
         if (job->plan.is_ballast)
             continue;
 

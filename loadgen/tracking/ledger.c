@@ -239,7 +239,7 @@ static enum submit_state submit_state_after(const struct call_result *result)
         return SUBMIT_TIMED_OUT;
     if (result->delivery == DELIVERY_BROKEN)
         return SUBMIT_BROKEN;
-    if (result->blame == BLAME_REQUEST)
+    if (result->blame == BLAME_REQUEST || result->blame == BLAME_LIMIT)
         return SUBMIT_REFUSED;
     return SUBMIT_FAILED;
 }

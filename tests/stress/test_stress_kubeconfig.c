@@ -148,6 +148,36 @@ TEST(a_renewal_that_has_begun_does_not_hold_up_the_caller)
     kubeconfig_free(&config);
 }
 
+TEST(a_renewal_that_has_only_just_begun_is_ended)
+{
+    write_config(SERVER, PLUGIN(""));
+    write_plugin(answer("\"token\": \"first\""));
+    struct kubeconfig config;
+    load(&config, NULL);
+    write_plugin("sleep 10; touch survived");
+
+    kubeconfig_begin_renewal(&config);
+    kubeconfig_free(&config);
+
+    shell(1, "test -e survived");
+}
+
+TEST(a_plugin_that_has_failed_does_not_hold_up_the_test)
+{
+    // Its token is still taken after it has expired. The second run fails, and the third hangs.
+    write_config(guarded_cluster(), PLUGIN(""));
+    write_plugin(
+        text_of("echo run >> runs\n"
+                "case $(wc -l < runs) in 2) exit 1;; 3) sleep 20; touch survived;; esac\n%s",
+                answer("\"token\": \"CANARY-1\", "
+                       "\"expirationTimestamp\": \"2001-01-01T00:00:00Z\"")));
+
+    json_t *summary = stress(0, "%s" WITH_CONFIG, steady_load(1, "runtime: 4s"));
+
+    assert_int_equal(json_number_at(summary, "jobs.completed"), 1);
+    shell(1, "test -e survived");
+}
+
 TEST(a_failed_renewal_keeps_the_old_credential)
 {
     write_config(SERVER, "{tokenFile: token}");
@@ -339,6 +369,8 @@ int main(void)
         FAKED(a_refused_token_is_not_shown),
         FAKED(a_plugins_token_is_renewed_before_it_expires),
         FAKED(a_renewal_that_has_begun_does_not_hold_up_the_caller),
+        SANDBOXED(a_renewal_that_has_only_just_begun_is_ended),
+        FAKED(a_plugin_that_has_failed_does_not_hold_up_the_test),
         FAKED(a_failed_renewal_keeps_the_old_credential),
         FAKED(certificates_come_from_files_from_data_and_from_plugins),
         FAKED(a_plugin_gets_its_arguments_and_the_cluster_without_a_shell),

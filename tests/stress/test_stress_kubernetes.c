@@ -146,8 +146,9 @@ TEST(a_429_is_throttling_and_no_error)
 {
     const char *url = faulty(KUBERNETES_THROTTLES);
 
-    json_t *summary = stress(1, "%s" ON_KUBERNETES, brief_load(20), url);
+    json_t *summary = stress(1, "%s" ON_KUBERNETES "--out test", brief_load(20), url);
 
+    assert_contains(read_file("test/report.html"), "Throttled</th>");
     assert_int_equal(figure(summary, "requests.submit.throttled"), 4);
     assert_int_equal(figure(summary, "requests.submit.errors"), 0);
     assert_int_equal(figure(summary, "jobs.completed"), 16);
@@ -176,6 +177,30 @@ TEST(a_job_that_may_make_no_pods_is_blocked_and_not_stuck)
     summary = run_impatiently(0, KUBERNETES_SUSPENDS);
     assert_int_equal(figure(summary, "jobs.blocked"), 2);
     assert_contains(json_text(first_trouble(summary), "cause"), "suspended");
+}
+
+TEST(a_test_whose_pods_are_all_refused_fails_and_does_not_blame_the_head)
+{
+    const char *url = faulty(KUBERNETES_REFUSES_PODS);
+
+    struct said said = shell(1, "headroom stress %s" ON_KUBERNETES "--max-time 2s",
+                             steady_load(1, "runtime: 1s"), url);
+
+    assert_contains(said.out, "violates PodSecurity");
+    assert_contains(said.out, "The cluster's rules kept the load out");
+    assert_int_equal(occurrences(said.out, "from making pods"), 1);
+    expect_nothing_left();
+}
+
+TEST(a_test_that_is_cut_off_says_why_jobs_still_wait)
+{
+    const char *url = faulty(KUBERNETES_CANNOT_PULL);
+
+    json_t *summary = stress(0, "%s" ON_KUBERNETES "--max-time 2s", brief_load(10), url);
+
+    assert_string_equal(json_text(first_trouble(summary), "topic"), "waiting");
+    assert_int_equal(figure(first_trouble(summary), "count"), 2);
+    assert_contains(json_text(first_trouble(summary), "sample"), "pulling image");
 }
 
 TEST(the_audit_finds_jobs_that_are_lost_failed_or_stuck)
@@ -287,6 +312,8 @@ int main(void)
         FAKED(compare_names_the_stage_that_has_become_slower),
         FAKED(a_429_is_throttling_and_no_error),
         FAKED(a_job_that_may_make_no_pods_is_blocked_and_not_stuck),
+        FAKED(a_test_whose_pods_are_all_refused_fails_and_does_not_blame_the_head),
+        FAKED(a_test_that_is_cut_off_says_why_jobs_still_wait),
         FAKED(the_audit_finds_jobs_that_are_lost_failed_or_stuck),
         FAKED(a_cancelled_job_is_deleted_and_not_lost),
         FAKED(a_ramp_says_in_which_stage_jobs_pile_up),

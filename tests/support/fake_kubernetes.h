@@ -17,7 +17,8 @@ enum kubernetes_fault {
     KUBERNETES_EXPIRES_A_PAGE, // the first request for a second page gets a 410
     KUBERNETES_HIDES_EVENTS,
     KUBERNETES_FORBIDS_DELETES,
-    KUBERNETES_KEEPS_PODS, // they outlive their Jobs
+    KUBERNETES_REFUSES_PODS, // all of them, by a rule that is no quota
+    KUBERNETES_KEEPS_PODS,   // they outlive their Jobs
 
     // These strike every fifth Job.
     KUBERNETES_THROTTLES, // and every fifth delete

@@ -101,12 +101,12 @@ static int64_t pods_wanted(const struct fake_object *job)
     return max_i64(json_integer_value(json_find(job->tree, "spec.completions")), 1);
 }
 
-static void refuse_pods(const struct fake_object *job)
+static void refuse_pods(const struct fake_object *job, const char *reason)
 {
-    json_t *event = json_pack(
-        "{s{ss} s{ss ss} ss ss}", "metadata", "name", name_of(job), "involvedObject", "kind", "Job",
-        "name", name_of(job), "reason", "FailedCreate", "message",
-        "Error creating: pods \"x\" is forbidden: exceeded quota: team, requested: pods=1");
+    json_t *event =
+        json_pack("{s{ss} s{ss ss} ss so}", "metadata", "name", name_of(job), "involvedObject",
+                  "kind", "Job", "name", name_of(job), "reason", "FailedCreate", "message",
+                  json_sprintf("Error creating: pods \"x\" is forbidden: %s", reason));
     add_object(FAKE_EVENTS, (struct fake_object){.tree = event});
 }
 
@@ -133,7 +133,9 @@ static void begin_job(size_t index, int64_t now)
 
     job->has_begun = true;
     if (job->fault == KUBERNETES_OVER_QUOTA)
-        refuse_pods(job);
+        refuse_pods(job, "exceeded quota: team, requested: pods=1");
+    else if (fake_cluster.config.fault == KUBERNETES_REFUSES_PODS)
+        refuse_pods(job, "violates PodSecurity");
     else
         create_pods(index);
 
