@@ -118,6 +118,9 @@ static const char *options_with_nodes(const struct advice_search *search, int64_
 {
     const char *options = sbatch_with_count(options_of(search), "nodes", nodes, search->arena);
     int64_t all_nodes = count_of(search, "nodes");
+    if (all_nodes == 0)
+        return options;
+
     int64_t tasks = count_of(search, "ntasks");
     if (tasks > 0 && tasks % all_nodes == 0)
         options = sbatch_with_count(options, "ntasks", tasks / all_nodes * nodes, search->arena);
