@@ -70,7 +70,7 @@ static void play_trial(void *context, void *bytes)
 
 static void finish_trial(struct request_trials *trials, struct way_trial *trial)
 {
-    trial->stage = TRIAL_IS_DONE;
+    trial->state = TRIAL_IS_DONE;
     if (!process_copy_finish(&trial->copy, &trial->answer, trials->error)) {
         trials->has_failed = true;
     } else if (trial->answer.limits.has_failed) {
@@ -85,7 +85,7 @@ static void finish_all_but(struct request_trials *trials, size_t kept)
     size_t running = 0;
     for (size_t index = 0; index < trials->trials.count; index++) {
         struct way_trial *trial = &trials->trials.items[index];
-        if (trial->stage != TRIAL_RUNS)
+        if (trial->state != TRIAL_RUNS)
             continue;
 
         running++;
@@ -99,7 +99,7 @@ static void begin_trial(struct request_trials *trials, struct way_trial *trial)
     finish_all_but(trials, trials->processes - 1);
     struct trial_call call = {.trials = trials, .trial = trial};
     trial->copy = process_copy_begin(play_trial, &call, sizeof trial->answer);
-    trial->stage = TRIAL_RUNS;
+    trial->state = TRIAL_RUNS;
     if (trial != asked_trial(trials))
         return;
 
@@ -121,10 +121,10 @@ static void begin_due_trials(struct request_trials *trials)
 {
     for (size_t index = 0; index < trials->trials.count; index++) {
         struct way_trial *trial = &trials->trials.items[index];
-        if (trial->stage != TRIAL_IS_DUE)
+        if (trial->state != TRIAL_IS_DUE)
             continue;
 
-        trial->stage = TRIAL_IS_DONE;
+        trial->state = TRIAL_IS_DONE;
         if (index == 0 || engine_now(trials->job->engine) < trials->deadline)
             begin_trial(trials, trial);
     }
@@ -144,8 +144,8 @@ static void play_batch(void *context, void *bytes)
     struct batch_answer *batch = bytes;
     trials->error = &batch->error;
     for (size_t index = 0; index < trials->trials.count; index++) {
-        if (trials->trials.items[index].stage == TRIAL_RUNS)
-            trials->trials.items[index].stage = TRIAL_IS_DONE;
+        if (trials->trials.items[index].state == TRIAL_RUNS)
+            trials->trials.items[index].state = TRIAL_IS_DONE;
     }
 
     begin_due_trials(trials);
@@ -167,8 +167,8 @@ static void begin_batch(struct request_trials *trials)
     trials->batch = process_copy_begin(play_batch, trials, batch_size(trials));
     trials->batch_runs = true;
     for (size_t index = 0; index < trials->trials.count; index++) {
-        if (trials->trials.items[index].stage == TRIAL_IS_DUE)
-            trials->trials.items[index].stage = TRIAL_RUNS_IN_BATCH;
+        if (trials->trials.items[index].state == TRIAL_IS_DUE)
+            trials->trials.items[index].state = TRIAL_RUNS_IN_BATCH;
     }
 }
 
@@ -182,8 +182,8 @@ static void take_batch(struct request_trials *trials, const struct batch_answer 
     trials->deadline = batch->deadline;
     for (size_t index = 0; index < trials->trials.count; index++) {
         struct way_trial *trial = &trials->trials.items[index];
-        if (trial->stage == TRIAL_RUNS_IN_BATCH) {
-            trial->stage = TRIAL_IS_DONE;
+        if (trial->state == TRIAL_RUNS_IN_BATCH) {
+            trial->state = TRIAL_IS_DONE;
             trial->answer = batch->answers[index];
         }
     }
@@ -209,9 +209,9 @@ static bool mark_due_trials(struct request_trials *trials)
     bool has_due_trial = false;
     for (size_t index = 0; index < trials->trials.count; index++) {
         struct way_trial *trial = &trials->trials.items[index];
-        if (trial->stage == TRIAL_WAITS && !is_far_back(trials, trial->way))
-            trial->stage = TRIAL_IS_DUE;
-        has_due_trial |= trial->stage == TRIAL_IS_DUE;
+        if (trial->state == TRIAL_WAITS && !is_far_back(trials, trial->way))
+            trial->state = TRIAL_IS_DUE;
+        has_due_trial |= trial->state == TRIAL_IS_DUE;
     }
     return has_due_trial;
 }
@@ -223,7 +223,7 @@ static void check_trials(struct request_trials *trials)
     if (!mark_due_trials(trials))
         return;
 
-    if (asked_trial(trials)->stage == TRIAL_IS_DUE) {
+    if (asked_trial(trials)->state == TRIAL_IS_DUE) {
         begin_batch(trials);
         return;
     }
@@ -235,7 +235,7 @@ static void add_trial(struct request_trials *trials, const struct way *way, bool
 {
     struct way_trial trial = {.way = way,
                               .searches_limits = searches_limits,
-                              .stage = way->admitted.refusal ? TRIAL_IS_DONE : TRIAL_WAITS,
+                              .state = way->admitted.refusal ? TRIAL_IS_DONE : TRIAL_WAITS,
                               .answer.start = NEVER};
     array_push(&trials->trials, trial);
 }
@@ -284,8 +284,8 @@ void request_trials_follow(struct request_trials *trials)
 bool request_trials_finish(struct request_trials *trials)
 {
     // A job that never came near the front is tried all the same, to learn what it waits for.
-    if (asked_trial(trials)->stage == TRIAL_WAITS)
-        asked_trial(trials)->stage = TRIAL_IS_DUE;
+    if (asked_trial(trials)->state == TRIAL_WAITS)
+        asked_trial(trials)->state = TRIAL_IS_DUE;
     check_trials(trials);
 
     finish_batch(trials);

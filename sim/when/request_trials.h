@@ -9,7 +9,7 @@
 #include "base/io/process_copy.h"
 #include "sim/when/limit_search.h"
 
-enum trial_stage {
+enum trial_state {
     TRIAL_WAITS,
     TRIAL_IS_DUE,
     TRIAL_RUNS,
@@ -27,7 +27,7 @@ struct way_answer {
 struct way_trial {
     const struct way *way;
     bool searches_limits;
-    enum trial_stage stage;
+    enum trial_state state;
     struct process_copy copy;
     struct way_answer answer;
 };
