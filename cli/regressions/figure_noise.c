@@ -50,10 +50,12 @@ static double timing_error(const struct saved_result *result, const char *name)
     if (!(figure_get(result->summary, "generator.held_back") > 0))
         error += fmax(saved_result_figure(result, "generator.lag.p99"), 0);
 
-    bool is_of_jobs = strncmp(name, "time_to_running.", strlen("time_to_running.")) == 0 ||
-                      strncmp(name, "stages.", strlen("stages.")) == 0;
-    if (is_of_jobs)
-        error += fmax(saved_result_figure(result, "polling.error.p95"), 0);
+    // A wait begins at a known time, but both ends of a stage are learnt from the head.
+    double polling_error = fmax(saved_result_figure(result, "polling.error.p95"), 0);
+    if (strncmp(name, "time_to_running.", strlen("time_to_running.")) == 0)
+        error += polling_error;
+    else if (strncmp(name, "stages.", strlen("stages.")) == 0)
+        error += 2 * polling_error;
     return error;
 }
 

@@ -71,6 +71,27 @@ static const char *regressions_of(const char *arguments)
     return text;
 }
 
+static void write_stage(const char *folder, double mean, double polling_error)
+{
+    mkdir(folder, 0700);
+    write_file(text_of("%s/summary.json", folder),
+               text_of("{\"command\": \"stress\", \"jobs\": {\"submitted\": 50},"
+                       " \"polling\": {\"error\": {\"count\": 50, \"p95\": %f}},"
+                       " \"stages\": {\"bound\": {\"time\":"
+                       " {\"count\": 50, \"mean\": %f, \"p50\": %f, \"p95\": %f}}}}",
+                       polling_error, mean, mean, mean));
+}
+
+TEST(a_stage_must_change_by_the_error_of_polling_at_both_its_ends)
+{
+    write_stage("watched", 1, 0);
+    write_stage("slower", 1.8, 0);
+    write_stage("polled", 1.8, 0.5);
+
+    assert_string_equal(regressions_of("watched slower"), "slower:stages.bound.time.mean");
+    assert_string_equal(regressions_of("watched polled"), "");
+}
+
 // Against a night of 100 ms for each submit.
 static const char *regressions_in(struct night night)
 {
@@ -314,6 +335,7 @@ TEST(results_of_other_workloads_get_a_warning)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SANDBOXED(a_stage_must_change_by_the_error_of_polling_at_both_its_ends),
         SANDBOXED(a_slower_head_is_a_regression_and_a_faster_one_is_not),
         SANDBOXED(a_trend_that_both_tests_share_is_not_noise),
         SANDBOXED(one_stall_is_noise),
