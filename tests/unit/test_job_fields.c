@@ -159,6 +159,19 @@ TEST(every_field_has_a_row_and_a_home)
                      field_bit(FIELD_RECORDED_NODES) | field_bit(FIELD_RECORDED_GPU_MODEL));
 }
 
+TEST(a_priority_may_take_32_bits)
+{
+    const enum field fields[] = {FIELD_PRIORITY, FIELD_RECORDED_PRIORITY};
+    for (size_t index = 0; index < LENGTH(fields); index++) {
+        struct value_type type = field_type(fields[index]);
+        union value value;
+        struct error error;
+        assert_true(value_parse(&type, "4294967295", &value, &error));
+        assert_int_equal(value.number, UINT32_MAX);
+        assert_false(value_parse(&type, "4294967296", &value, &error));
+    }
+}
+
 TEST(every_field_reaches_the_workload)
 {
     for (field_set rest = kept_fields(); rest; rest = field_set_rest(rest)) {
@@ -325,6 +338,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOXED(every_field_has_a_row_and_a_home),
+        SANDBOXED(a_priority_may_take_32_bits),
         SANDBOXED(every_field_reaches_the_workload),
         SANDBOXED(sbatch_and_bundles_keep_the_fields_that_they_do_not_replace),
         SANDBOXED(every_field_survives_workload_csv),

@@ -20,7 +20,7 @@ static const struct keyword *find_keyword(const struct value_type *type, const c
     return NULL;
 }
 
-// A signed count is a priority. Kubernetes' own classes have priorities beyond any other count.
+// A signed count is a priority. Slurm's and Kubernetes' take 32 bits, beyond any other count.
 static bool parse_high_priority(const struct value_type *type, const char *text, int64_t *number)
 {
     if (!type->is_signed || type->quantity != QUANTITY_COUNT || !is_digit(*text))
@@ -28,7 +28,7 @@ static bool parse_high_priority(const struct value_type *type, const char *text,
 
     char *end;
     *number = strtoll(text, &end, 10);
-    return !*end && *number > COUNT_MAX && *number <= -(int64_t)INT32_MIN;
+    return !*end && *number > COUNT_MAX && *number <= UINT32_MAX;
 }
 
 static bool parse_number(const struct value_type *type, const char *text, int64_t *number,

@@ -83,7 +83,7 @@ const struct field_info FIELDS[FIELD_COUNT] = {
         .flags = FIELD_IS_NOT_SENT},
     [FIELD_RECORDED_PRIORITY] = {
         "recorded_priority", .example = "12000", IN_SOURCE(recorded_priority),
-        .quantity = QUANTITY_COUNT, .flags = FIELD_IS_NOT_SENT},
+        .quantity = QUANTITY_COUNT, .is_signed = true, .flags = FIELD_IS_NOT_SENT},
 
     // Its size.
     [FIELD_TASKS] = {
