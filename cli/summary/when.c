@@ -82,7 +82,7 @@ const char *reason_words(const char *reason, bool wants_gpus)
         {"gpu_memory", .words = "free GPU memory"},
         {"resources", .words = "a generic resource"},
         {"quota", .words = "a throttle or quota"},
-        {"limit", .words = "an account or QOS limit"},
+        {"limit", .words = "room under a limit"},
         {"licence", .words = "a licence"},
         {"reservation", .words = "a reservation"},
         {"dependency", .words = "a dependency or begin time"},

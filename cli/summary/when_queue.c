@@ -83,6 +83,15 @@ static size_t count_with_start(const row_array *rows)
     return count;
 }
 
+static bool some_row_has(const row_array *rows, const char *path)
+{
+    for (size_t index = 0; index < rows->count; index++) {
+        if (*json_text(rows->items[index], path))
+            return true;
+    }
+    return false;
+}
+
 static const char *start_cell(struct sheet *sheet, const json_t *row)
 {
     return clock_words(sheet, json_text(row, "start_at"));
@@ -108,7 +117,7 @@ static void add_partition_row(struct sheet *sheet, const row_array *rows)
 
 static void add_partitions_table(struct sheet *sheet, const row_array *waiting)
 {
-    static const char *const TITLES[] = {"Partition",    "waiting",    "GPUs",    "next start",
+    static const char *const TITLES[] = {"waiting",      "GPUs",       "next start",
                                          "median start", "last start", "no start"};
     struct row_groups partitions = {0};
     for (size_t index = 0; index < waiting->count; index++)
@@ -116,6 +125,7 @@ static void add_partitions_table(struct sheet *sheet, const row_array *waiting)
                    waiting->items[index]);
 
     sheet_table(sheet, 1);
+    sheet_cell(sheet, some_row_has(waiting, "partition") ? "Partition" : "Queue");
     sheet_cells(sheet, TITLES, LENGTH(TITLES));
     for (size_t index = 0; index < partitions.groups.count; index++)
         add_partition_row(sheet, &partitions.groups.items[index]);
@@ -130,7 +140,8 @@ static struct phrase array_id_of(const json_t *row)
 }
 
 // One line is for a job, or for the tasks of an array, of which it shows the first to start.
-static void add_job_line(struct sheet *sheet, const row_array *tasks, bool has_ranges)
+static void add_job_line(struct sheet *sheet, const row_array *tasks, bool has_partitions,
+                         bool has_ranges)
 {
     const json_t *row = tasks->items[0];
     const char *id = json_text(row, "id");
@@ -142,7 +153,8 @@ static void add_job_line(struct sheet *sheet, const row_array *tasks, bool has_r
     sheet_row(sheet, false);
     sheet_cell(sheet, id);
     sheet_cell(sheet, json_text(row, "user"));
-    sheet_cell(sheet, *json_text(row, "partition") ? json_text(row, "partition") : "-");
+    if (has_partitions)
+        sheet_cell(sheet, *json_text(row, "partition") ? json_text(row, "partition") : "-");
     sheet_cell(sheet, reason_words(json_text(row, "reason"), gpus > 0));
     sheet_cell(sheet, human_number(gpus).text);
     sheet_cell(sheet, isnan(limit) ? "none" : human_duration(limit).text);
@@ -151,15 +163,6 @@ static void add_job_line(struct sheet *sheet, const row_array *tasks, bool has_r
         sheet_cell(sheet, likely_words(sheet, row));
     else
         sheet_cell(sheet, has_start(row) ? human_duration(start_of(row)).text : "-");
-}
-
-static bool some_row_has_range(const row_array *rows)
-{
-    for (size_t index = 0; index < rows->count; index++) {
-        if (*json_text(rows->items[index], "likely.early_at"))
-            return true;
-    }
-    return false;
 }
 
 static struct row_groups group_by_array(const row_array *rows)
@@ -172,10 +175,14 @@ static struct row_groups group_by_array(const row_array *rows)
 
 static void add_jobs_table(struct sheet *sheet, const row_array *rows)
 {
-    static const char *const TITLES[] = {"Job",  "user",  "partition",      "waits for",
-                                         "GPUs", "limit", "start by limits"};
-    bool has_ranges = some_row_has_range(rows);
-    sheet_table(sheet, 4);
+    static const char *const TITLES[] = {"waits for", "GPUs", "limit", "start by limits"};
+    bool has_ranges = some_row_has(rows, "likely.early_at");
+    bool has_partitions = some_row_has(rows, "partition");
+    sheet_table(sheet, has_partitions ? 4 : 3);
+    sheet_cell(sheet, "Job");
+    sheet_cell(sheet, "user");
+    if (has_partitions)
+        sheet_cell(sheet, "partition");
     sheet_cells(sheet, TITLES, LENGTH(TITLES));
     sheet_cell(sheet, has_ranges ? "likely start" : "in");
 
@@ -183,7 +190,7 @@ static void add_jobs_table(struct sheet *sheet, const row_array *rows)
     size_t shown = 0;
     size_t lines = 0;
     for (; lines < arrays.groups.count && lines < MAX_LINES; lines++) {
-        add_job_line(sheet, &arrays.groups.items[lines], has_ranges);
+        add_job_line(sheet, &arrays.groups.items[lines], has_partitions, has_ranges);
         shown += arrays.groups.items[lines].count;
     }
 
@@ -232,7 +239,7 @@ static const char *starts_answer(struct sheet *sheet, const row_array *rows, con
 {
     size_t starting = count_with_start(rows);
     struct phrase jobs = human_count((double)rows->count, "waiting job");
-    if (starting == 0 && some_row_has_range(rows))
+    if (starting == 0 && some_row_has(rows, "likely.early_at"))
         return sheet_format(sheet,
                             "Limits give no start for %s %s; the table has the likely starts.",
                             whose, jobs.text);

@@ -154,6 +154,17 @@ const struct lifecycle_hooks PEER_HOOKS = {
     .hold_changed = on_hold_changed,
 };
 
+size_t peers_count_paused(const struct engine *engine)
+{
+    const struct peers *peers = engine->peers;
+    size_t count = 0;
+    for (size_t number = 0; peers && number < peers->members.sizes.count; number++) {
+        if (count_absent(peers, &peers->groups[number]) > 0)
+            count += peers->groups[number].running.count;
+    }
+    return count;
+}
+
 static void record_deadlocked(struct engine *engine, const struct active_job *job)
 {
     struct peer_waits *waits = &engine->schedule->peer_waits;

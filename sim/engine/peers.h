@@ -19,3 +19,6 @@ extern const struct lifecycle_hooks PEER_HOOKS;
 
 // Completes the schedule's `peer_waits`, once the unfinished jobs have been recorded.
 void peers_finish(struct engine *engine);
+
+// How many running jobs wait for their peers now. The engine need not have any peers.
+size_t peers_count_paused(const struct engine *engine);

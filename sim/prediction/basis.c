@@ -12,7 +12,8 @@ static void write_lack_of_history(struct error *basis, const struct prediction *
     if (prediction->history_jobs == 0) {
         error_write(basis, false,
                     "There are no likely starts, because the folder has no history of jobs that "
-                    "ended before the snapshot. For Slurm, `headroom capture` saves one.");
+                    "ended before the snapshot. For Slurm, `headroom capture` saves one; for "
+                    "Kubernetes, keep each day's dump of the pods in it.");
         return;
     }
 

@@ -5,6 +5,7 @@
 #include "base/util/format.h"
 #include "scheduler/query.h"
 #include "sim/engine/causes.h"
+#include "sim/engine/peers.h"
 
 static const struct request_source *source_of(const struct replication *run, size_t job)
 {
@@ -80,6 +81,17 @@ bool job_needs_down_nodes(const struct replication *run, const struct engine *en
            !was_cut_short(run, lacks_limits);
 }
 
+static void describe_wait_for_unlimited(struct error *words, const struct engine *engine)
+{
+    error_write(words, false, "it waits for jobs that have no time limit to end");
+    size_t paused = peers_count_paused(engine);
+    if (paused > 0)
+        error_append(words,
+                     ". This may be a deadlock, with %s half placed and waiting for peers that "
+                     "have no room",
+                     human_count((double)paused, "running job").text);
+}
+
 void job_wait_describe_endless(struct error *words, const struct replication *run,
                                const struct engine *engine, size_t job, bool lacks_limits)
 {
@@ -99,7 +111,7 @@ void job_wait_describe_endless(struct error *words, const struct replication *ru
     else if (*obstacle)
         error_write(words, false, "it waits for %s", obstacle);
     else if (lacks_limits)
-        error_write(words, false, "it waits for jobs that have no time limit to end");
+        describe_wait_for_unlimited(words, engine);
     else if (job_needs_down_nodes(run, engine, job, lacks_limits))
         error_write(words, false, "it needs nodes that are down or drained");
     else

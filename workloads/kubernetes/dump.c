@@ -82,15 +82,11 @@ void kube_dump_free(struct kube_dump *dump)
     unmodelled_free(&dump->unmodelled);
 }
 
-void kube_dump_warn(struct kube_dump *dump, const struct accounts *accounts,
-                    struct warnings *warnings)
+void kube_dump_report(const struct kube_dump *dump, struct trace_notes *notes,
+                      struct warnings *warnings)
 {
-    bool has_quotas = accounts && accounts->has_nominal_quotas;
-    for (size_t index = 0; !has_quotas && index < dump->pods.count; index++)
-        if (dump->pods.items[index].is_under_kueue)
-            unmodelled_count(&dump->unmodelled, "job", 1,
-                             "work for a queue of Kueue has no quota, as the cluster's files have "
-                             "no ClusterQueue");
+    for (size_t index = 0; index < dump->pods.count; index++)
+        notes->kueue_jobs += dump->pods.items[index].is_under_kueue;
     unmodelled_warn(&dump->unmodelled, dump->path, warnings);
 }
 

@@ -2,7 +2,7 @@
 // makes a history of it, and queue.c a snapshot.
 #pragma once
 
-#include "scheduler/accounts.h"
+#include "workloads/kubernetes/sightings.h"
 #include "workloads/kubernetes/unmodelled.h"
 #include "workloads/streams/parsed_trace.h"
 
@@ -43,7 +43,8 @@ struct kube_pod {
     bool has_rank : 1;        // it has an index in its Job, or a training operator made it
     bool wait_is_unknown : 1; // `bound` is only when its Job was started
     bool includes_waits : 1;  // from `bound` to `ended` is its share of its Job's time
-    bool is_dropped : 1;      // another record stands for it
+    bool was_deleted : 1;     // it ran, and a later dump lacks it; how it ended is not known
+    bool is_dropped : 1;      // another record stands for it, or it was deleted unstarted
 };
 
 struct kube_job {
@@ -71,9 +72,10 @@ struct kube_dump {
 bool kube_dump_read(struct kube_dump *dump, const struct text *text, struct error *error);
 void kube_dump_free(struct kube_dump *dump);
 
-// Names what is not modelled, or was assumed. The site's `accounts` may be NULL.
-void kube_dump_warn(struct kube_dump *dump, const struct accounts *accounts,
-                    struct warnings *warnings);
+// Names what is not modelled, or was assumed. What matters only under some policies goes into the
+// notes, since one reading serves them all.
+void kube_dump_report(const struct kube_dump *dump, struct trace_notes *notes,
+                      struct warnings *warnings);
 
 // Gives all the pod's job fields but its times. They borrow from the dump.
 void kube_dump_spec(const struct kube_dump *dump, const struct kube_pod *pod,
@@ -88,6 +90,10 @@ static inline bool kube_pod_has_ended(const struct kube_pod *pod)
 }
 
 // The steps of kube_dump_read.
+
+// deleted.c: ends the pods and Jobs that a later dump lacks. The sightings are numbered as they
+// are.
+void kube_dump_end_deleted(struct kube_dump *dump, struct sightings *pods, struct sightings *jobs);
 
 // dump_objects.c: fills in `pods` and `jobs`.
 bool kube_dump_read_objects(struct kube_dump *dump, const struct text *text, struct error *error);

@@ -32,6 +32,9 @@ struct dump_reader {
     struct arena scratch;         // for one object
     struct intern pod_identities; // numbered as the dump's pods
     struct intern job_identities; // and as its Jobs
+    struct sightings pod_sightings;
+    struct sightings job_sightings;
+    int64_t object_date; // the latest in the object at hand
     size_t generated_names;
 
     // The reader of the cluster sees to these, if the text has the Nodes too.
@@ -53,7 +56,7 @@ static bool read_date(struct dump_reader *reader, const struct doc *doc, const c
         return false;
 
     if (*date != NEVER)
-        reader->dump->latest = max_i64(reader->dump->latest, *date);
+        reader->object_date = max_i64(reader->object_date, *date);
     return true;
 }
 
@@ -71,6 +74,7 @@ static bool begin_record(struct dump_reader *reader, const struct kube_object *o
                             reader->generated_names);
     }
 
+    reader->object_date = 0;
     struct intern *texts = &reader->dump->texts;
     *record = (struct kube_pod){
         .name = intern_text(texts, name),
@@ -131,6 +135,14 @@ static uint32_t number_of(struct intern *identities, const struct kube_pod *reco
     struct identity identity = {
         .name = record->name, .namespace = record->namespace, .created = record->created};
     return intern_add(identities, &identity, sizeof identity);
+}
+
+static void note_sighting(struct dump_reader *reader, struct sightings *sightings,
+                          const struct kube_object *object, uint32_t number,
+                          const struct kube_pod *record)
+{
+    reader->dump->latest = max_i64(reader->dump->latest, reader->object_date);
+    sightings_add(sightings, object, number, record->namespace, reader->object_date);
 }
 
 // An object may be in several dumps. But two manifests of one name are a mistake.
@@ -254,6 +266,7 @@ static bool read_pod(struct dump_reader *reader, const struct kube_object *objec
         return false;
 
     uint32_t number = number_of(&reader->pod_identities, &record);
+    note_sighting(reader, &reader->pod_sightings, object, number, &record);
     if (number == reader->dump->pods.count) {
         array_push(&reader->dump->pods, record);
         return true;
@@ -262,6 +275,19 @@ static bool read_pod(struct dump_reader *reader, const struct kube_object *objec
     if (record.state >= reader->dump->pods.items[number].state)
         reader->dump->pods.items[number] = record;
     return check_repeat(object, &record, error);
+}
+
+static bool apply_kueue_time_limit(const struct doc *object, struct kube_job *job,
+                                   struct error *error)
+{
+    const struct doc *label =
+        doc_get(doc_at(object, "metadata.labels"), KUEUE_PREFIX "max-exec-time-seconds");
+    int64_t limit = NEVER;
+    if (job->pod.is_under_kueue && !kube_seconds_at(label, "", &limit, error))
+        return false;
+
+    job->deadline = min_i64(job->deadline, limit);
+    return true;
 }
 
 static bool read_job_size(const struct doc *object, struct kube_job *job, struct error *error)
@@ -284,7 +310,8 @@ static bool read_job_size(const struct doc *object, struct kube_job *job, struct
     job->parallelism = min_i64(max_i64(job->parallelism, 1), job->completions);
     job->pod.has_rank = kube_text_is(object, "spec.completionMode", "Indexed");
     job->deadline = NEVER;
-    return kube_seconds_at(object, "spec.activeDeadlineSeconds", &job->deadline, error);
+    return kube_seconds_at(object, "spec.activeDeadlineSeconds", &job->deadline, error) &&
+           apply_kueue_time_limit(object, job, error);
 }
 
 static bool read_job_end(struct dump_reader *reader, const struct doc *object, const char *type,
@@ -338,6 +365,7 @@ static bool read_job(struct dump_reader *reader, const struct kube_object *objec
     unmodelled_count_job(&reader->dump->unmodelled, object->doc);
 
     uint32_t number = number_of(&reader->job_identities, &job.pod);
+    note_sighting(reader, &reader->job_sightings, object, number, &job.pod);
     if (number == reader->dump->jobs.count) {
         array_push(&reader->dump->jobs, job);
         return true;
@@ -377,11 +405,15 @@ bool kube_dump_read_objects(struct kube_dump *dump, const struct text *text, str
 {
     struct dump_reader reader = {.dump = dump};
     bool ok = kube_objects_visit(text, read_object, &reader, error);
+    if (ok)
+        kube_dump_end_deleted(dump, &reader.pod_sightings, &reader.job_sightings);
     if (!reader.has_nodes)
         unmodelled_add(&dump->unmodelled, &reader.of_the_site);
 
     unmodelled_free(&reader.of_the_site);
     arena_free(&reader.scratch);
+    sightings_free(&reader.pod_sightings);
+    sightings_free(&reader.job_sightings);
     intern_free(&reader.pod_identities);
     intern_free(&reader.job_identities);
     return ok;

@@ -187,7 +187,7 @@ static bool add_pods_to_come(struct kube_dump *dump, struct family *family, stru
     int64_t active = 0;
     for (size_t index = 0; index < family->pods.count; index++) {
         const struct kube_pod *made = member(dump, family, index);
-        succeeded += made->state == KUBE_SUCCEEDED;
+        succeeded += made->state == KUBE_SUCCEEDED && !made->was_deleted;
         active += !kube_pod_has_ended(made);
         pod.fields = made->fields;
     }
@@ -280,13 +280,64 @@ static void mark_peers(struct kube_dump *dump, const struct family *family)
     }
 }
 
+static bool ask_alike(const struct kube_dump *dump, const struct kube_pod *first,
+                      const struct kube_pod *second)
+{
+    static const enum field AMOUNTS[] = {FIELD_CPUS, FIELD_MEMORY, FIELD_GPUS};
+    struct job_spec a;
+    struct job_spec b;
+    kube_dump_spec(dump, first, &a);
+    kube_dump_spec(dump, second, &b);
+    for (size_t index = 0; index < LENGTH(AMOUNTS); index++)
+        if (job_spec_number(&a, AMOUNTS[index], 0) != job_spec_number(&b, AMOUNTS[index], 0))
+            return false;
+    return true;
+}
+
+static bool can_be_one_job(const struct kube_dump *dump, const struct family *family,
+                           const struct ranks *ranks)
+{
+    const struct kube_pod *first = member(dump, family, 0);
+    for (size_t index = 1; index < family->pods.count; index++) {
+        const struct kube_pod *pod = member(dump, family, index);
+        if (pod->state != first->state || !ask_alike(dump, first, pod))
+            return false;
+    }
+    return work_together(family, ranks);
+}
+
+// For the pods of a PyTorchJob or the like, or of a Job that the files lack. Kueue admitted them
+// together, so they cannot deadlock over quota, as peers would.
+static void join_admitted_pods(struct kube_dump *dump, const struct family *family)
+{
+    struct ranks ranks = ranks_of(dump, family);
+    if (!can_be_one_job(dump, family, &ranks)) {
+        unmodelled_count(&dump->unmodelled, "pod", family->pods.count,
+                         "pods that Kueue admitted together, but that differ and have no Job in "
+                         "the files, are admitted one by one");
+        return;
+    }
+
+    struct kube_pod whole = *member(dump, family, 0);
+    whole.name = intern_text(&dump->texts, strrchr(whole.owner, '/') + 1);
+    whole.tasks = (int32_t)ranks.count;
+    whole.nodes = NULL;
+    whole.created = ranks.first_created;
+    whole.bound = ranks.last_bound;
+    for (size_t index = 1; index < family->pods.count; index++)
+        whole.ended = max_i64(whole.ended, member(dump, family, index)->ended);
+
+    take_over_pods(dump, family, &whole);
+    array_push(&dump->pods, whole);
+}
+
 // Of two Jobs that had one name at different times, the first is taken to own the pods.
 static void gather_families(struct joiner *joiner)
 {
     struct kube_dump *dump = joiner->dump;
     for (size_t index = 0; index < dump->pods.count; index++) {
         const struct kube_pod *pod = &dump->pods.items[index];
-        if (pod->owner && !pod->is_service) {
+        if (pod->owner && !pod->is_service && !pod->is_dropped) {
             struct family *family = family_of(joiner, pod->owner);
             array_push(&family->pods, (uint32_t)index);
         }
@@ -307,6 +358,11 @@ static bool join_family(struct kube_dump *dump, struct family *family, struct er
         return true;
     if (job && job->pod.is_under_kueue) {
         add_whole_job(dump, family);
+        return true;
+    }
+
+    if (!job && family->pods.count > 1 && member(dump, family, 0)->is_under_kueue) {
+        join_admitted_pods(dump, family);
         return true;
     }
 

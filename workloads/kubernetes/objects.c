@@ -18,6 +18,7 @@ static const char *const UNWANTED_KEYS[] = {
 struct object_reader {
     kube_visit *visit;
     void *context;
+    uint32_t lists_ended;
 
     // The API leaves out the kind of a list's items. With sorted keys the list's own comes after
     // them, so it is looked for in the text.
@@ -59,16 +60,20 @@ static bool visit_doc(void *context, const struct doc *doc, struct error *error)
         .name = doc_text_at(doc, "metadata.name"),
         .namespace = doc_text_at(doc, "metadata.namespace"),
         .doc = doc,
+        .list = reader->lists_ended,
     };
 
     // A list comes after its items. The search for kinds moves past this one's.
     if (item_kind_length(object.kind) > 0) {
         find_item_kind(reader);
         reader->item_kind = (struct phrase){0};
+        reader->lists_ended++;
         return true;
     }
-    if (doc_get(doc, "items") || kube_object_is(&object, "List"))
+    if (doc_get(doc, "items") || kube_object_is(&object, "List")) {
+        reader->lists_ended++;
         return true;
+    }
 
     if (!*object.kind) {
         find_item_kind(reader);

@@ -16,6 +16,7 @@ struct kube_object {
     const char *name;
     const char *namespace;
     const struct doc *doc; // a map; its origin is where the object starts
+    uint32_t list;         // how many lists end before it in its text
 };
 
 // Objects of any kinds, in the order of their files.

@@ -52,6 +52,6 @@ bool kubernetes_queue_read(struct snapshot *snapshot, const struct trace *trace,
 
     snapshot->latest = dump->latest;
     snapshot->has_unix_times = true;
-    kube_dump_warn(dump, trace->builder->request_builder.submit_context.accounts, trace->warnings);
+    kube_dump_report(dump, &trace->builder->notes, trace->warnings);
     return true;
 }

@@ -69,7 +69,7 @@ static int64_t find_period_start(const struct kube_dump *dump)
     for (size_t index = 0; index < dump->pods.count; index++) {
         const struct kube_pod *pod = &dump->pods.items[index];
         of_all = min_i64(of_all, pod->created);
-        if (!is_live_service(pod))
+        if (!pod->is_service)
             of_the_rest = min_i64(of_the_rest, pod->created);
     }
     return of_the_rest != NEVER ? of_the_rest : of_all;
@@ -198,8 +198,7 @@ static bool add_pods(struct replay *replay, struct error *error)
             return false;
     }
 
-    kube_dump_warn(dump, replay->trace->builder->request_builder.submit_context.accounts,
-                   replay->trace->warnings);
+    kube_dump_report(dump, &replay->trace->builder->notes, replay->trace->warnings);
     return true;
 }
 

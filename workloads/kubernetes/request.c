@@ -1,5 +1,6 @@
 #include "workloads/kubernetes/request.h"
 
+#include "base/util/format.h"
 #include "base/util/numbers.h"
 
 bool kube_request_read(struct kube_dump *dump, const struct text *text, struct job_spec *spec,
@@ -21,6 +22,11 @@ bool kube_request_read(struct kube_dump *dump, const struct text *text, struct j
         pod = job->pod;
         pod.tasks = (int32_t)max_i64(job->parallelism, 1);
         pod.limit = min_i64(pod.limit, job->deadline);
+        if (pod.tasks > 1 && !pod.is_under_kueue)
+            warn(warnings,
+                 "%s: the answer is for all %s at once. Without Kueue they start one by one, so "
+                 "some may start sooner, even if all never fit",
+                 text->path, human_count(pod.tasks, "pod").text);
     }
 
     kube_dump_spec(dump, &pod, spec);

@@ -25,6 +25,9 @@ static const struct setting POD_SETTINGS[] = {
 static const struct setting JOB_SETTINGS[] = {
     {"spec.podFailurePolicy", .name = "podFailurePolicy"},
     {"spec.successPolicy", .name = "successPolicy"},
+    {"spec.maxFailedIndexes", .name = "maxFailedIndexes"},
+    {"spec.managedBy", .name = "a Job's being run elsewhere (managedBy)"},
+    {"spec.template.spec.runtimeClassName", .name = "what a RuntimeClass adds to a manifest"},
 };
 
 // These are patterns for the keys of labels and annotations.
@@ -119,7 +122,8 @@ void unmodelled_count_pod(struct unmodelled *list, const char *noun, const struc
 
     if (has_host_port(doc_at(pod, "spec.containers")))
         count_ignored(list, noun, "a host port");
-    if (any_item_has(doc_at(pod, "spec.volumes"), "persistentVolumeClaim"))
+    const struct doc *volumes = doc_at(pod, "spec.volumes");
+    if (any_item_has(volumes, "persistentVolumeClaim") || any_item_has(volumes, "ephemeral"))
         count_ignored(list, noun, "which nodes can reach a persistent volume");
 
     const char *scheduler = doc_text_at(pod, "spec.schedulerName");

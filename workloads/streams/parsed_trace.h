@@ -28,6 +28,7 @@ struct trace_notes {
     bool shows_no_gpus;        // it is Slurm's accounting, and none of its jobs has a GPU
     bool has_tres_columns;     // it has the columns that show GPUs where the site accounts for them
     bool lacks_eligible_times; // it is Slurm's accounting, without the column `Eligible`
+    size_t kueue_jobs;         // that name a queue of Kueue
 };
 
 // All of a job spec but its values.

@@ -1,5 +1,6 @@
 // Refuses a stream that was read without fault, but could only give a misleading answer.
 #include "base/util/format.h"
+#include "scheduler/accounts.h"
 #include "workloads/streams/stream_builder.h"
 
 // A long weekend. A longer time without any job suggests that an export is missing.
@@ -125,12 +126,23 @@ static bool check_gap(const struct stream_builder *builder, struct error *error)
                    date_phrase(gap.to, stream->notation.zone).text);
 }
 
+static void warn_of_missing_queues(const struct stream_builder *builder, struct warnings *warnings)
+{
+    const struct accounts *accounts = builder->request_builder.submit_context.accounts;
+    if (builder->notes.kueue_jobs > 0 && accounts && !accounts->has_nominal_quotas)
+        warn(warnings,
+             "%s: work for a queue of Kueue has no quota, as the cluster's files have no "
+             "ClusterQueue (%s)",
+             builder->stream->trace, human_count((double)builder->notes.kueue_jobs, "job").text);
+}
+
 bool stream_builder_check(const struct stream_builder *builder, struct warnings *warnings,
                           struct error *error)
 {
     if (stream_is_generated(builder->stream))
         return true;
 
+    warn_of_missing_queues(builder, warnings);
     if (!check_effects(builder, warnings, error))
         return false;
     if (!check_gpus_are_known(builder, error))

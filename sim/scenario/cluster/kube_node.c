@@ -3,6 +3,7 @@
 
 #include "base/util/bytes.h"
 #include "base/util/format.h"
+#include "base/util/numbers.h"
 #include "sim/scenario/cluster/hardware_names.h"
 #include "sim/scenario/cluster/kube_nodes.h"
 #include "workloads/kubernetes/fields.h"
@@ -290,6 +291,19 @@ static bool read_node(struct node_reader *reader)
     return true;
 }
 
+// A kubelet renews the date every few minutes.
+static bool read_latest_date(const struct doc *node, int64_t *latest, struct error *error)
+{
+    int64_t created = 0;
+    int64_t heartbeat = 0;
+    if (!kube_date_at(node, "metadata.creationTimestamp", &created, error) ||
+        !kube_date_at(kube_condition(node, "Ready"), "lastHeartbeatTime", &heartbeat, error))
+        return false;
+
+    *latest = max_i64(created, heartbeat);
+    return true;
+}
+
 bool kube_nodes_add(struct kube_nodes *nodes, const struct kube_object *object,
                     struct unmodelled *unmodelled, struct error *error)
 {
@@ -302,6 +316,11 @@ bool kube_nodes_add(struct kube_nodes *nodes, const struct kube_object *object,
         return fail_at(error, object->doc->origin,
                        "there is already a Node called %.80s; give each its own name",
                        object->name);
+
+    int64_t date;
+    if (!read_latest_date(object->doc, &date, error))
+        return false;
+    sightings_add(&nodes->sightings, object, number, NULL, date);
 
     struct unmodelled counted_already = {0};
     struct node_reader reader = {
@@ -322,8 +341,25 @@ bool kube_nodes_add(struct kube_nodes *nodes, const struct kube_object *object,
     return ok;
 }
 
+void kube_nodes_remove_deleted(struct kube_nodes *nodes, struct unmodelled *unmodelled)
+{
+    int64_t *last_seen = sightings_find_deleted(&nodes->sightings);
+    size_t kept = 0;
+    for (size_t index = 0; index < nodes->nodes.count; index++) {
+        if (last_seen[index] != NEVER) {
+            unmodelled_count(unmodelled, "node", 1, "a Node that a later dump lacks is left out");
+            continue;
+        }
+        nodes->nodes.items[kept] = nodes->nodes.items[index];
+        kept++;
+    }
+    nodes->nodes.count = kept;
+    free(last_seen);
+}
+
 void kube_nodes_free(struct kube_nodes *nodes)
 {
+    sightings_free(&nodes->sightings);
     array_free(&nodes->nodes);
     intern_free(&nodes->names);
     intern_free(&nodes->parts);

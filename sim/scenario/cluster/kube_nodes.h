@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/scenario/cluster/cluster_file.h"
+#include "workloads/kubernetes/sightings.h"
 #include "workloads/kubernetes/unmodelled.h"
 
 struct kube_node {
@@ -17,8 +18,9 @@ struct kube_node {
 // A zeroed list is empty.
 struct kube_nodes {
     ARRAY(struct kube_node) nodes;
-    struct intern names; // numbered as the nodes
+    struct intern names; // numbered as the nodes, until some are removed
     struct intern parts; // all else that the nodes point to
+    struct sightings sightings;
     bool has_nvidia_gpus;
     size_t nodes_with_other_gpus;
 };
@@ -26,6 +28,9 @@ struct kube_nodes {
 // kube_node.c: adds one. A node that is there already is replaced.
 bool kube_nodes_add(struct kube_nodes *nodes, const struct kube_object *object,
                     struct unmodelled *unmodelled, struct error *error);
+
+// kube_node.c: once all are added, removes those that a later dump lacks.
+void kube_nodes_remove_deleted(struct kube_nodes *nodes, struct unmodelled *unmodelled);
 
 // kube_pools.c: adds them all to the source's cluster.
 bool kube_nodes_make_pools(const struct kube_nodes *nodes, const struct cluster_source *source,

@@ -22,6 +22,8 @@ struct kube_site {
     ARRAY(struct kube_object) rules; // in the source's arena
     struct unmodelled unmodelled;
     struct kind_counts used; // of the file at hand
+    uint32_t first_list;     // the number of its first list, among those of all the files
+    bool file_has_work;      // then the reader of the workload names its controllers
     bool has_pods;
 };
 
@@ -61,7 +63,9 @@ static bool take_object(void *context, const struct kube_object *object, struct 
     struct kube_site *site = context;
     if (kube_object_is(object, "Node")) {
         count_kind(&site->used, object->kind);
-        return kube_nodes_add(&site->nodes, object, &site->unmodelled, error);
+        struct kube_object node = *object;
+        node.list += site->first_list;
+        return kube_nodes_add(&site->nodes, &node, &site->unmodelled, error);
     }
     if (kube_object_is(object, "ConfigMap"))
         return take_config_map(site, object->doc, error);
@@ -69,7 +73,7 @@ static bool take_object(void *context, const struct kube_object *object, struct 
     if (kube_policy_reads(object) || kueue_reads(object)) {
         count_kind(&site->used, object->kind);
         array_push(&site->rules, kube_object_copy(object, site->source->arena));
-    } else if (!unmodelled_makes_pods(object)) {
+    } else if (!unmodelled_makes_pods(object) || !site->file_has_work) {
         unmodelled_count_object(&site->unmodelled, object);
     }
     return true;
@@ -79,6 +83,7 @@ static bool read_text(struct kube_site *site, const struct text *text, struct er
 {
     struct cluster_config *config = site->source->config;
     config->checksum = mix64(config->checksum) + text_checksum(text);
+    site->first_list = (uint32_t)site->nodes.sightings.lists.count;
     return kube_objects_visit(text, take_object, site, error);
 }
 
@@ -110,6 +115,7 @@ static bool read_folder_file(struct kube_site *site, struct site_file *file, str
     if (!file_cache_facts(site->source->files, file->path, NULL, &facts, error))
         return false;
 
+    site->file_has_work = (facts.kube_contents & KUBE_HAS_WORK) != 0;
     if (facts.kube_contents & (KUBE_HAS_NODES | KUBE_HAS_OTHERS)) {
         const struct text *text = file_cache_text(site->source->files, file->path, NULL, error);
         if (!text || !read_text(site, text, error))
@@ -164,6 +170,7 @@ static bool read_site(struct kube_site *site, struct error *error)
     if (source->config->folder ? !read_folder(site, error) : !read_text(site, source->text, error))
         return false;
 
+    kube_nodes_remove_deleted(&site->nodes, &site->unmodelled);
     if (site->nodes.nodes.count == 0)
         return fail(error,
                     "%s: there is no Node here; save the output of `kubectl get nodes -o json`, "
@@ -178,7 +185,7 @@ static bool read_site(struct kube_site *site, struct error *error)
 
 static bool read_kubernetes(const struct cluster_source *source, struct error *error)
 {
-    struct kube_site site = {.source = source};
+    struct kube_site site = {.source = source, .file_has_work = true};
     bool ok = read_site(&site, error);
 
     kube_nodes_free(&site.nodes);
