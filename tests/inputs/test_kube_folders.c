@@ -166,6 +166,26 @@ TEST(what_an_answer_leaves_out_is_named)
     assert_contains(said, "managedBy");
 }
 
+TEST(a_slip_in_a_job_is_refused_at_its_line)
+{
+    static const char *const SLIPS[] = {"nodeSelector: {a: b}", "priorityClassName: high",
+                                        "suspnd: true", "completionMode: indexed"};
+    write_nodes();
+    for (size_t index = 0; index < sizeof SLIPS / sizeof *SLIPS; index++) {
+        write_file("site/job.yaml", kube_job("name: j", SLIPS[index], 1));
+        assert_contains(shell(2, "headroom run site").err, "site/job.yaml:5: ");
+    }
+
+    write_file("site/job.yaml", kube_pod("p", "containers: [{tolerations: [{key: gpu}]}]"));
+    assert_contains(shell(2, "headroom run site").err, "job.yaml:5: `tolerations` belongs in");
+    write_file("site/job.yaml",
+               kube_pod("p", "containers: [{}], initContainers: [{restartPolicy: always}]"));
+    assert_contains(shell(2, "headroom run site").err, "job.yaml:5: unknown restartPolicy");
+    write_file("site/job.yaml", kube_pod("p", "containers: [{command: [sleep, '1']}], resources: "
+                                              "{limits: {nvidia.com/gpu: 1}}"));
+    assert_contains(shell(0, "headroom run site").err, "only a container may ask for");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +197,7 @@ int main(void)
         SANDBOXED(a_lack_of_queues_is_named_only_if_there_are_none),
         SANDBOXED(kueue_ends_a_job_at_its_longest_time),
         SANDBOXED(what_an_answer_leaves_out_is_named),
+        SANDBOXED(a_slip_in_a_job_is_refused_at_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -292,9 +292,15 @@ static bool apply_kueue_time_limit(const struct doc *object, struct kube_job *jo
 
 static bool read_job_size(const struct doc *object, struct kube_job *job, struct error *error)
 {
-    static const char *const KEYS[] = {"parallelism", "completions", "completionMode", "template",
-                                       "activeDeadlineSeconds"};
-    if (!kube_check_spelling(doc_get(object, "spec"), NAMES(KEYS), error))
+    static const char *const KEYS[] = {"parallelism", "completions",           "completionMode",
+                                       "template",    "activeDeadlineSeconds", "suspend",
+                                       "backoffLimit"};
+    static const char *const MODES[] = {"Indexed", "NonIndexed"};
+    const struct doc *spec = doc_get(object, "spec");
+    const struct doc *mode = doc_get(spec, "completionMode");
+    if (!kube_check_spelling(spec, NAMES(KEYS), error) || !pod_spec_check_not_within(spec, error))
+        return false;
+    if (mode && doc_choose(mode, NAMES(MODES), "completionMode", error) == NO_INDEX)
         return false;
 
     // Without `completions`, the Job is done once its first pods are.

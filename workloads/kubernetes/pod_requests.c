@@ -178,6 +178,8 @@ static bool add_container(struct request_reader *reader, const struct doc *conta
     static const char *const FIELDS_READ[] = {"resources", "restartPolicy", "resizePolicy"};
     if (reader->pod->is_manifest && !kube_check_spelling(container, NAMES(FIELDS_READ), error))
         return false;
+    if (reader->pod->is_manifest && !pod_spec_check_not_within(container, error))
+        return false;
     if (doc_get(container, "limits") || doc_get(container, "requests"))
         return fail_at(error, container->origin,
                        "a container's limits and requests belong under `resources`; indent them");
@@ -202,11 +204,16 @@ static bool add_container(struct request_reader *reader, const struct doc *conta
 static bool add_containers(struct request_reader *reader, const struct doc *spec,
                            struct error *error)
 {
+    static const char *const POLICIES[] = {"Always", "OnFailure", "Never"};
     const struct doc *list;
     if (!kube_list_of_maps_at(spec, "initContainers", &list, error))
         return false;
     for (size_t index = 0; index < list->count; index++) {
         const struct doc *container = list->items[index].value;
+        const struct doc *policy = doc_get(container, "restartPolicy");
+        if (policy && doc_choose(policy, NAMES(POLICIES), "restartPolicy", error) == NO_INDEX)
+            return false;
+
         bool is_sidecar = kube_text_is(container, "restartPolicy", "Always");
         if (!add_container(reader, container, is_sidecar ? ROLE_SIDECAR : ROLE_INIT, error))
             return false;
@@ -236,6 +243,8 @@ static bool apply_pod_resources(struct request_reader *reader, const struct doc 
             return false;
         if (demand.request == NOT_GIVEN)
             continue;
+        if (strchr(tally->name, '/'))
+            pod_spec_refuse(reader->pod, "only a container may ask for %.60s", tally->name);
 
         bool has_request = doc_get(doc_get(resources, "requests"), tally->name) != NULL;
         if (has_request || tally_total(&tally->requests) == 0)

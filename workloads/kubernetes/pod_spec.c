@@ -126,6 +126,22 @@ static bool read_times(struct pod_spec *pod, const struct doc *spec, struct erro
     return kube_seconds_at(spec, "activeDeadlineSeconds", &pod->limit, error);
 }
 
+bool pod_spec_check_not_within(const struct doc *map, struct error *error)
+{
+    static const char *const KEYS[] = {"containers",       "initContainers", "nodeSelector",
+                                       "nodeName",         "tolerations",    "affinity",
+                                       "priorityClassName"};
+    for (size_t index = 0; index < doc_count(map, DOC_MAP); index++) {
+        const struct doc_item *item = &map->items[index];
+        if (names_find(NAMES(KEYS), item->key) != NO_INDEX)
+            return fail_at(error, item->origin,
+                           "`%s` belongs in the pod's spec, which in a Job is spec.template.spec; "
+                           "move it there",
+                           item->key);
+    }
+    return true;
+}
+
 bool pod_spec_read(struct pod_spec *pod, struct error *error)
 {
     job_spec_init(&pod->fields, pod->pod->origin);
@@ -133,6 +149,8 @@ bool pod_spec_read(struct pod_spec *pod, struct error *error)
     if (!kube_map_at(pod->pod, "spec", &spec, error))
         return false;
     if (pod->is_manifest && !kube_check_spelling(spec, NAMES(SPEC_FIELDS), error))
+        return false;
+    if (pod->is_manifest && !pod_spec_check_not_within(pod->pod, error))
         return false;
     if (!read_times(pod, spec, error) || !read_priority(pod, spec, error))
         return false;

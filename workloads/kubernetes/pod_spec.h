@@ -26,6 +26,9 @@ struct pod_spec {
 // The fields borrow from the tree, the arena and the pod_spec itself.
 bool pod_spec_read(struct pod_spec *pod, struct error *error);
 
+// Fails at a key of a pod's spec in this other map, where a wrong indent may have put it.
+bool pod_spec_check_not_within(const struct doc *map, struct error *error);
+
 // For the parts of the reader.
 
 // The first reason stands.

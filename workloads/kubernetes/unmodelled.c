@@ -140,6 +140,10 @@ void unmodelled_count_job(struct unmodelled *list, const struct doc *job)
         if (kube_has(job, JOB_SETTINGS[index].key))
             count_ignored(list, "Job", JOB_SETTINGS[index].name);
     count_marks(list, "Job", job);
+
+    static const char QUEUE[] = "kueue.x-k8s.io/queue-name";
+    if (*kube_label(doc_at(job, "spec.template"), QUEUE) && !*kube_label(job, QUEUE))
+        count_ignored(list, "Job", "a queue label on the template, in place of the Job");
 }
 
 bool unmodelled_makes_pods(const struct kube_object *object)
