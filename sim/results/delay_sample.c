@@ -153,41 +153,52 @@ static void grouping_close(struct grouping *grouping)
     free(grouping->bounds);
 }
 
-// Returns the job of each place. The caller frees the list.
-static uint32_t *jobs_by_place(const struct delay_sample *sample, const struct grouping *grouping)
+// Returns the place of each job from the sample's first on, or NO_INDEX. The caller frees the list.
+static uint32_t *places_by_job(const struct delay_sample *sample, const struct grouping *grouping)
 {
-    uint32_t *jobs = memory_resize(NULL, grouping->bounds[grouping->count], sizeof *jobs);
+    size_t job_count = sample->run->schedule.submitted - sample->first;
+    uint32_t *places = memory_resize(NULL, job_count, sizeof *places);
     size_t *next_places = memory_resize(NULL, grouping->count, sizeof *next_places);
     memcpy(next_places, grouping->bounds, grouping->count * sizeof *next_places);
 
-    size_t end = sample->run->schedule.submitted;
-    bool measures_all = sample->all.count == end - sample->first;
-    for (size_t index = sample->first; index < end; index++) {
+    bool measures_all = sample->all.count == job_count;
+    for (size_t offset = 0; offset < job_count; offset++) {
+        size_t index = sample->first + offset;
         uint32_t group = job_groups_find(&grouping->groups, index);
         bool has_place = group != NO_INDEX && next_places[group] < grouping->bounds[group + 1];
         if (has_place && (measures_all || is_measured(sample, index))) {
-            jobs[next_places[group]] = (uint32_t)index;
+            places[offset] = (uint32_t)next_places[group];
             next_places[group]++;
+        } else {
+            places[offset] = NO_INDEX;
         }
     }
     free(next_places);
-    return jobs;
+    return places;
+}
+
+// The jobs are read in their own order. Group by group, nearly each would miss the cache.
+static void write_values(struct delay_sample *sample, const uint32_t *places, enum measure measure)
+{
+    for (size_t index = sample->first; index < sample->run->schedule.submitted; index++) {
+        uint32_t place = places[index - sample->first];
+        if (place != NO_INDEX)
+            sample->values[place] = measure_job(sample, index, measure);
+    }
 }
 
 // Measures the groups that have places. Unless `all` is NULL, it gets their delays together.
 static void measure_groups(struct delay_sample *sample, const struct grouping *grouping,
                            struct delays *all)
 {
-    size_t place_count = grouping->bounds[grouping->count];
-    if (place_count == 0)
+    if (grouping->bounds[grouping->count] == 0)
         return;
 
-    uint32_t *jobs = jobs_by_place(sample, grouping);
+    uint32_t *places = places_by_job(sample, grouping);
     struct delays *delays = memory_zeroed(grouping->count, sizeof *delays);
     struct stats *stats = memory_zeroed(grouping->count, sizeof *stats);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
-        for (size_t place = 0; place < place_count; place++)
-            sample->values[place] = measure_job(sample, jobs[place], measure);
+        write_values(sample, places, measure);
         stats_of_groups(sample->values, grouping->bounds, grouping->count, stats,
                         all ? &all->of[measure] : NULL);
         for (size_t group = 0; group < grouping->count; group++)
@@ -199,7 +210,7 @@ static void measure_groups(struct delay_sample *sample, const struct grouping *g
             keep_delays(sample, grouping->sets[group], delays[group]);
     free(stats);
     free(delays);
-    free(jobs);
+    free(places);
 }
 
 void delays_put(json_t *object, const struct delays *delays)
