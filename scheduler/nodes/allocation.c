@@ -16,16 +16,17 @@ void allocation_grow(struct allocation *allocation, size_t max_nodes, size_t max
     allocation->devices.items = (void *)(allocation->nodes.items + allocation->nodes.capacity);
 }
 
-static struct node_alloc *append(struct allocation *allocation, const struct node_alloc *alloc)
+static struct node_alloc *append(struct allocation *allocation)
 {
     INVARIANT(allocation->nodes.count < allocation->nodes.capacity);
-    allocation->devices.count += alloc->device_count + alloc->socket_count;
-    INVARIANT(allocation->devices.count <= allocation->devices.capacity);
-
-    struct node_alloc *added = &allocation->nodes.items[allocation->nodes.count];
     allocation->nodes.count++;
-    *added = *alloc;
-    return added;
+    return &array_last(&allocation->nodes);
+}
+
+static void count_devices(struct allocation *allocation, const struct node_alloc *added)
+{
+    allocation->devices.count += added->device_count + added->socket_count;
+    INVARIANT(allocation->devices.count <= allocation->devices.capacity);
 }
 
 struct node_alloc *allocation_add(struct allocation *allocation, const struct shape *shape,
@@ -33,8 +34,10 @@ struct node_alloc *allocation_add(struct allocation *allocation, const struct sh
                                   const struct node_avail *now)
 {
     struct device_alloc *devices = allocation->devices.items + allocation->devices.count;
-    struct node_alloc alloc = node_alloc_with_devices(shape, tasks, allowed, now, devices);
-    return append(allocation, &alloc);
+    struct node_alloc *added = append(allocation);
+    node_alloc_fill(added, shape, tasks, allowed, now, devices);
+    count_devices(allocation, added);
+    return added;
 }
 
 struct node_alloc *allocation_add_copy(struct allocation *allocation, struct node_alloc alloc)
@@ -43,8 +46,11 @@ struct node_alloc *allocation_add_copy(struct allocation *allocation, struct nod
     for (uint32_t index = 0; index < alloc.device_count + alloc.socket_count; index++)
         devices[index] = alloc.devices[index];
 
-    alloc.devices = devices;
-    return append(allocation, &alloc);
+    struct node_alloc *added = append(allocation);
+    *added = alloc;
+    added->devices = devices;
+    count_devices(allocation, added);
+    return added;
 }
 
 void allocation_from_gang(struct allocation *allocation, const struct shape *shape,

@@ -7,7 +7,7 @@
 // The most entries that the `devices` of any node allocation can have.
 enum { NODE_ALLOC_MAX_ENTRIES = CLUSTER_MAX_GPUS_PER_NODE + CLUSTER_MAX_SOCKETS };
 
-// The most entries that node_alloc_with_devices can write.
+// The most entries that node_alloc_fill can write.
 static inline size_t devices_max_count(const struct shape *shape, int64_t tasks,
                                        const struct node_avail *avail)
 {
@@ -54,17 +54,15 @@ static inline struct node_alloc node_alloc_without_devices(const struct shape *s
     return alloc;
 }
 
-// The same with its devices, and its cores where those matter. The result points to `devices`.
-static inline struct node_alloc node_alloc_with_devices(const struct shape *shape, int64_t tasks,
-                                                        const struct node_avail *allowed,
-                                                        const struct node_avail *now,
-                                                        struct device_alloc *devices)
+// The same with its devices, and its cores where those matter. `alloc` then points to `devices`.
+static inline void node_alloc_fill(struct node_alloc *alloc, const struct shape *shape,
+                                   int64_t tasks, const struct node_avail *allowed,
+                                   const struct node_avail *now, struct device_alloc *devices)
 {
-    struct node_alloc alloc = node_alloc_without_devices(shape, tasks, allowed);
-    alloc.devices = devices;
+    *alloc = node_alloc_without_devices(shape, tasks, allowed);
+    alloc->devices = devices;
     if (allowed->socket_count > 0)
-        sockets_choose(shape, allowed, now, &alloc, devices);
+        sockets_choose(shape, allowed, now, alloc, devices);
     else if (shape->gpus || shape->constraints)
-        alloc.device_count = devices_choose(shape, tasks, allowed, now, devices);
-    return alloc;
+        alloc->device_count = devices_choose(shape, tasks, allowed, now, devices);
 }

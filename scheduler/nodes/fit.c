@@ -103,16 +103,10 @@ static bool scan_gang(struct fitter *fitter, const struct shape *shape,
     return false;
 }
 
-static bool fits_lone_node(const struct shape *shape, const struct node_avail *avail)
-{
-    int64_t enough = min_i64(shape->max_per_node, shape->tasks);
-    return shape->min_nodes <= 1 && avail_slots_up_to(avail, shape, enough) >= shape->tasks;
-}
-
 static bool search_gang(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
     if (view->count == 1)
-        return fits_lone_node(shape, view_node(view, 0));
+        return avail_holds_all_tasks(view_node(view, 0), shape);
 
     gang_begin(&fitter->gang, shape);
     bool fits;

@@ -109,13 +109,13 @@ void gang_replace_smallest(struct gang *gang, struct gang_member offer);
 bool gang_offer_on_network(struct gang *gang, struct gang_member offer);
 
 // The part of gang_offer for a node that the switches allow.
-static inline bool gang_add(struct gang *gang, struct gang_member offer)
+static inline bool gang_add(struct gang *gang, uint32_t node, int64_t slots)
 {
     if (gang->max_nodes > 0 && gang->members.count == (size_t)gang->max_nodes) {
-        gang_replace_smallest(gang, offer);
+        gang_replace_smallest(gang, (struct gang_member){.node = node, .slots = slots});
     } else {
-        array_push(&gang->members, offer);
-        gang->slots += offer.slots;
+        array_push(&gang->members, (struct gang_member){.node = node, .slots = slots});
+        gang->slots += slots;
     }
     return gang->slots >= gang->tasks && gang->members.count >= (size_t)gang->min_nodes;
 }
@@ -127,10 +127,9 @@ static inline bool gang_offer(struct gang *gang, uint32_t node, int64_t slots)
     if (slots <= 0)
         return false;
 
-    struct gang_member offer = {.node = node, .slots = slots};
     if (gang->network)
-        return gang_offer_on_network(gang, offer);
-    return gang_add(gang, offer);
+        return gang_offer_on_network(gang, (struct gang_member){.node = node, .slots = slots});
+    return gang_add(gang, node, slots);
 }
 
 // As gang_offer, with the slots that the view shows on the node.

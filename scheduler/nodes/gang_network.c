@@ -86,7 +86,8 @@ static struct gang *group_of(struct gang *gang, uint32_t node)
 static bool add_members_of(struct gang *gang, const struct gang *group)
 {
     for (size_t index = 0; index < group->members.count; index++) {
-        if (gang_add(gang, group->members.items[index]))
+        const struct gang_member *member = &group->members.items[index];
+        if (gang_add(gang, member->node, member->slots))
             return true;
     }
     return false;
@@ -205,13 +206,13 @@ bool gang_offer_on_network(struct gang *gang, struct gang_member offer)
 
     // The gang is complete already, and grows only where it is.
     if (gang->members.count > 0)
-        return is_beside_a_member(gang, offer.node) && gang_add(gang, offer);
+        return is_beside_a_member(gang, offer.node) && gang_add(gang, offer.node, offer.slots);
 
     if (!gang->has_offers)
         begin_groups(gang);
 
     struct gang *group = group_of(gang, offer.node);
-    if (gang_add(group, offer))
+    if (gang_add(group, offer.node, offer.slots))
         return add_members_of(gang, group);
     if (!is_bound_to_racks(gang) || gang->max_racks == 1)
         return false;

@@ -159,6 +159,13 @@ static inline int64_t avail_slots(const struct node_avail *avail, const struct s
     return avail_slots_up_to(avail, shape, shape->max_per_node);
 }
 
+// Whether the whole job fits on this one node.
+static inline bool avail_holds_all_tasks(const struct node_avail *avail, const struct shape *shape)
+{
+    int64_t enough = min_i64(shape->max_per_node, shape->tasks);
+    return shape->min_nodes <= 1 && avail_slots_up_to(avail, shape, enough) >= shape->tasks;
+}
+
 // An amount of GPUs as the index of nodes counts it. A task fits only on a node whose
 // `max_task_gpus` is at the task's own level or above.
 static inline uint32_t gpu_level(int64_t gpus)

@@ -151,7 +151,8 @@ static struct node_rank rank_node(struct waste_placer *placer, const struct node
         return best;
 
     const struct node_avail *now = &placer->nodes->avail[node];
-    struct node_alloc alloc = node_alloc_with_devices(shape, tasks, allowed, now, placer->devices);
+    struct node_alloc alloc;
+    node_alloc_fill(&alloc, shape, tasks, allowed, now, placer->devices);
     if (!search_is_for_one_fraction(search, node)) {
         best.rank = rank_alloc(placer, &alloc);
         return best;

@@ -225,8 +225,9 @@ static void hold_back(struct easy_reservation *reservation, const struct candida
 {
     const struct node_avail *now = &reservation->nodes->avail[candidate->node];
     struct node_avail *spare = &reservation->later[candidate->node];
-    struct node_alloc pinned = node_alloc_with_devices(reservation->shape, candidate->pinned_tasks,
-                                                       spare, now, reservation->devices);
+    struct node_alloc pinned;
+    node_alloc_fill(&pinned, reservation->shape, candidate->pinned_tasks, spare, now,
+                    reservation->devices);
     avail_take(spare, &pinned);
     avail_intersect(spare, now);
 
@@ -248,9 +249,37 @@ static void clear(struct easy_reservation *reservation, const struct shape *shap
     reservation->shape = shape;
 }
 
+// On a cluster of one node, such as the machine of an SWF log, there are no nodes to choose among.
+// Its jobs are released until it holds all the tasks.
+static void reserve_on_lone_node(struct easy_reservation *reservation)
+{
+    const struct shape *shape = reservation->shape;
+    const struct release_list *releases = &reservation->nodes->releases[0];
+    struct node_avail *later = &reservation->later[0];
+    avail_copy(later, &reservation->nodes->avail[0]);
+
+    int64_t time = READY_NOW;
+    size_t next = 0;
+    while (later->cpus < shape->min_total.cpus || !avail_holds_all_tasks(later, shape)) {
+        INVARIANT(next < releases->count);
+        time = releases->items[next].planned_end;
+        for (; next < releases->count && releases->items[next].planned_end == time; next++)
+            avail_release(later, releases->items[next].alloc);
+    }
+
+    reservation->shadow_time = time;
+    array_push(&reservation->candidates, (struct candidate_node){.pinned_tasks = shape->tasks});
+    hold_back(reservation, &reservation->candidates.items[0]);
+}
+
 static void reserve_afresh(struct easy_reservation *reservation, const struct shape *shape)
 {
     clear(reservation, shape);
+    if (reservation->nodes->count == 1 && !shape->network) {
+        reserve_on_lone_node(reservation);
+        return;
+    }
+
     reservation->shadow_time = find_shadow_time(reservation);
 
     if (shape_fits_by_sum(shape))
