@@ -7,6 +7,9 @@
 
 enum { MIN_SPARE = 8 };
 
+// Up to this length, one walk from the end is quicker than a search and a move.
+enum { MAX_SHORT_COUNT = 32 };
+
 // Moves the entries to the middle of a new block.
 static void recentre(struct release_list *list)
 {
@@ -22,13 +25,10 @@ static void recentre(struct release_list *list)
     list->capacity = capacity;
 }
 
-// How many entries end before `time`. The search has no branch on the comparison, which no
-// processor could predict.
+// How many entries end before `time`. The list must not be empty. The search has no branch on the
+// comparison, which no processor could predict.
 static size_t count_before(const struct release_list *list, int64_t time)
 {
-    if (list->count == 0)
-        return 0;
-
     size_t low = 0;
     for (size_t size = list->count; size > 1; size -= size / 2) {
         size_t half = size / 2;
@@ -37,10 +37,38 @@ static size_t count_before(const struct release_list *list, int64_t time)
     return low + (list->items[low].planned_end < time);
 }
 
+static void add_to_short_list(struct release_list *list, struct release release)
+{
+    struct release *hole = list->items + list->count;
+    for (; hole > list->items && hole[-1].planned_end >= release.planned_end; hole--)
+        *hole = hole[-1];
+    *hole = release;
+    list->count++;
+}
+
+static void remove_from_short_list(struct release_list *list, const struct node_alloc *alloc)
+{
+    INVARIANT(list->count > 0);
+    list->count--;
+
+    // Each entry takes the place of the one before it, until that is the one to remove.
+    struct release displaced = list->items[list->count];
+    for (size_t index = list->count; displaced.alloc != alloc; index--) {
+        INVARIANT(index > 0);
+        struct release earlier = list->items[index - 1];
+        list->items[index - 1] = displaced;
+        displaced = earlier;
+    }
+}
+
 void release_list_add(struct release_list *list, struct release release)
 {
     if (list->items == list->block || list->items + list->count == list->block + list->capacity)
         recentre(list);
+    if (list->count < MAX_SHORT_COUNT) {
+        add_to_short_list(list, release);
+        return;
+    }
 
     size_t before = count_before(list, release.planned_end);
     size_t after = list->count - before;
@@ -58,6 +86,11 @@ void release_list_add(struct release_list *list, struct release release)
 
 void release_list_remove(struct release_list *list, struct release release)
 {
+    if (list->count <= MAX_SHORT_COUNT) {
+        remove_from_short_list(list, release.alloc);
+        return;
+    }
+
     struct release *items = list->items;
     size_t before = count_before(list, release.planned_end);
     while (before < list->count && items[before].alloc != release.alloc)
