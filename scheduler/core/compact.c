@@ -93,9 +93,11 @@ static void move_jobs(struct scheduler *to, const struct scheduler *from)
         if (is_unused[ticket])
             continue;
 
-        struct queue_entry entry = from->queue.entries.items[ticket];
-        entry.shape = move_shape(to, from, scheduler_shape_of(from, ticket));
-        queue_set_entry(&to->queue, ticket, entry);
+        uint32_t shape = move_shape(to, from, scheduler_shape_of(from, ticket));
+        struct queue_entry *entry = queue_set_shape(&to->queue, ticket, shape);
+        entry->key = from->queue.entries.items[ticket].key;
+        entry->sequence = queue_sequence_of(&from->queue, ticket);
+        entry->limit = queue_limit_of(&from->queue, ticket);
         variants_note_submit(to, ticket, from->variants.submit_times.items[ticket]);
         limits_count_submitted(&to->limits, queue_shape_of(&to->queue, ticket)->limits, 1);
         if (!from->running_by_ticket.items[ticket])

@@ -24,22 +24,30 @@ uint64_t scheduler_take_place(struct scheduler *scheduler)
     return scheduler->queue.submissions;
 }
 
+// The order rule sees the limit with which the job is planned.
+static int64_t key_of(const struct scheduler *scheduler, const struct submission *job,
+                      int64_t limit)
+{
+    if (!scheduler->rules.order->key)
+        return 0;
+
+    struct submission planned = *job;
+    planned.limit = limit;
+    return scheduler->rules.order->key(&scheduler->policy, &planned);
+}
+
 uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submission *job)
 {
     learn_from_submit(scheduler, job->shape);
 
-    struct submission planned = *job;
-    if (planned.limit == NEVER)
-        planned.limit = PLANNED_WITHOUT_LIMIT;
-
     struct queue *queue = &scheduler->queue;
     uint64_t place = job->place ? job->place : scheduler_take_place(scheduler);
-    struct queue_entry entry = {.sequence = place - 1, .limit = planned.limit, .shape = job->shape};
-    if (scheduler->rules.order->key)
-        entry.key = scheduler->rules.order->key(&scheduler->policy, &planned);
-
     uint32_t ticket = take_ticket(scheduler);
-    queue_set_entry(queue, ticket, entry);
+    struct queue_entry *entry = queue_set_shape(queue, ticket, job->shape);
+    entry->sequence = place - 1;
+    entry->limit = job->limit != NEVER ? job->limit : PLANNED_WITHOUT_LIMIT;
+    entry->key = key_of(scheduler, job, entry->limit);
+
     variants_note_submit(scheduler, ticket, job->time);
     if (scheduler->has_limits)
         limits_count_submitted(&scheduler->limits, queue_shape_of(queue, ticket)->limits, 1);

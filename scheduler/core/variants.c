@@ -155,22 +155,15 @@ static struct shape *choose_variant(struct scheduler *scheduler, uint32_t ticket
     return chosen.shape;
 }
 
-static void set_shape(struct queue *queue, uint32_t ticket, const struct shape *shape)
-{
-    struct queue_entry entry = queue->entries.items[ticket];
-    entry.shape = shape->number;
-    queue_set_entry(queue, ticket, entry);
-}
-
 void variants_assign(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
-    set_shape(&scheduler->queue, ticket, choose_variant(scheduler, ticket, now));
+    queue_set_shape(&scheduler->queue, ticket, choose_variant(scheduler, ticket, now)->number);
 }
 
 void variants_move(struct scheduler *scheduler, uint32_t ticket, const struct shape *shape)
 {
     queue_remove(&scheduler->queue, ticket);
-    set_shape(&scheduler->queue, ticket, shape);
+    queue_set_shape(&scheduler->queue, ticket, shape->number);
     queue_insert(&scheduler->queue, ticket);
     class_holds_note_queued(scheduler, ticket);
 }

@@ -91,15 +91,17 @@ static void unlist_class(struct queue *queue, uint32_t number)
     heap_remove(&queue->first_jobs, number);
 }
 
-void queue_set_entry(struct queue *queue, uint32_t ticket, struct queue_entry entry)
+struct queue_entry *queue_set_shape(struct queue *queue, uint32_t ticket, uint32_t number)
 {
     while (queue->entries.count <= ticket)
         array_push(&queue->entries, (struct queue_entry){0});
 
-    const struct shape *shape = queue->shapes.items[entry.shape];
-    entry.size = shape->memory;
-    entry.job_class = shape->job_class->number;
-    queue->entries.items[ticket] = entry;
+    const struct shape *shape = queue->shapes.items[number];
+    struct queue_entry *entry = &queue->entries.items[ticket];
+    entry->shape = number;
+    entry->size = shape->memory;
+    entry->job_class = shape->job_class->number;
+    return entry;
 }
 
 void queue_insert(struct queue *queue, uint32_t ticket)

@@ -81,9 +81,10 @@ struct queue {
 void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias);
 void queue_free(struct queue *queue);
 
-// Gives a job its place in the order, from the `key`, `sequence`, `limit` and `shape` of `entry`.
-// It keeps that place however often it is inserted, so an evicted job returns to where it was.
-void queue_set_entry(struct queue *queue, uint32_t ticket, struct queue_entry entry);
+// Gives a job that is not in the queue the shape of this number, and returns its entry. For a new
+// job, the caller then sets the `key`, `sequence` and `limit`. The job keeps that place in the
+// order however often it is inserted, so an evicted job returns to where it was.
+struct queue_entry *queue_set_shape(struct queue *queue, uint32_t ticket, uint32_t number);
 
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);

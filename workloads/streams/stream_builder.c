@@ -163,7 +163,14 @@ static void note_recorded_place(struct workload *workload, const struct job *job
     array_push(&workload->recorded_places, place);
 }
 
-// Gives the job its id, and appends it to the workload.
+// The place after the workload's last job. A job is made there, and counts once it is appended.
+static struct job *next_job(struct workload *workload)
+{
+    array_reserve(&workload->jobs, workload->jobs.count + 1);
+    return &workload->jobs.items[workload->jobs.count];
+}
+
+// Gives the workload's next_job its id, and appends it.
 static inline bool append_job(struct stream_builder *builder, const struct job_spec *spec,
                               const struct built_request *built, struct job *job,
                               struct error *error)
@@ -172,7 +179,7 @@ static inline bool append_job(struct stream_builder *builder, const struct job_s
         return fail_too_many_jobs(spec->origin, error);
     if (!set_id(builder, spec, job, error))
         return false;
-    array_push(&builder->workload->jobs, *job);
+    builder->workload->jobs.count++;
     if (job_spec_has(spec, FIELD_RECORDED_NODES))
         note_recorded_place(builder->workload, job, spec->values[FIELD_RECORDED_NODES].text);
     if (built->name)
@@ -196,8 +203,10 @@ static bool append_array(struct stream_builder *builder, struct job_spec *spec, 
     for (size_t index = 0; index < built->index_count; index++) {
         const char *id = arena_format(arena, "%s_%lld", array_id, (long long)built->indices[index]);
         job_spec_set_text(spec, FIELD_ID, id);
-        job.continues_array = index > 0;
-        if (!append_job(builder, spec, built, &job, error))
+        struct job *task = next_job(builder->workload);
+        *task = job;
+        task->continues_array = index > 0;
+        if (!append_job(builder, spec, built, task, error))
             return false;
     }
     return true;
@@ -287,7 +296,8 @@ static bool add_job(struct stream_builder *builder, struct job_spec *spec, field
     if (request == NO_INDEX)
         return false;
 
-    struct job job = {
+    struct job *job = next_job(builder->workload);
+    *job = (struct job){
         .submit = spec->values[FIELD_SUBMIT].number,
         .runtime = spec->values[FIELD_RUNTIME].number,
         .limit = built.limit,
@@ -298,15 +308,15 @@ static bool add_job(struct stream_builder *builder, struct job_spec *spec, field
         .already_running = job_spec_number(spec, FIELD_ALREADY_RUNNING, 0) > 0,
     };
     if (relation != JOB_WITHIN_PERIOD)
-        period_carry_over(builder, &job);
-    if (!note_times(builder, spec, &job, error))
+        period_carry_over(builder, job);
+    if (!note_times(builder, spec, job, error))
         return false;
-    if (!set_user_and_stream(builder, spec, &job, error))
+    if (!set_user_and_stream(builder, spec, job, error))
         return false;
 
     if (built.indices)
-        return append_array(builder, spec, job, &built, error);
-    return append_job(builder, spec, &built, &job, error);
+        return append_array(builder, spec, *job, &built, error);
+    return append_job(builder, spec, &built, job, error);
 }
 
 static bool has_lost_its_node(struct stream_builder *builder, const struct job_spec *spec)
