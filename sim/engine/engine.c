@@ -12,37 +12,6 @@
 
 enum { INSTANTS_PER_REPORT = 4096 };
 
-struct event_source {
-    // The time of its next event, which is not in the past; NEVER if it has none.
-    int64_t (*next)(const struct engine *engine);
-
-    // Plays that one event. NULL if the event only calls for the pass that ends every instant.
-    void (*play)(struct engine *engine);
-
-    // Its events may go on for ever, so they alone do not keep the run going.
-    bool is_background;
-};
-
-static int64_t next_end(const struct engine *engine)
-{
-    return lifecycle_next_end(&engine->lifecycle);
-}
-
-static void play_end(struct engine *engine)
-{
-    lifecycle_end_next(&engine->lifecycle);
-}
-
-static int64_t next_release(const struct engine *engine)
-{
-    return lifecycle_next_release(&engine->lifecycle);
-}
-
-static void play_release(struct engine *engine)
-{
-    lifecycle_release_next(&engine->lifecycle);
-}
-
 // The workload is sorted by submit time, so the count of submitted jobs is a cursor over it.
 static int64_t next_arrival(const struct engine *engine)
 {
@@ -72,48 +41,39 @@ static int64_t next_wake(const struct engine *engine)
     return max_i64(engine->next_pass, engine->head.next_start);
 }
 
-// Events that fall at one time are played in this order. The two loops over this table are
-// unrolled, which makes their calls direct and saves about 2% of a run's instructions.
-static const struct event_source EVENT_SOURCES[] = {
-    {.next = next_end, .play = play_end},
-    {.next = node_events_next, .play = node_events_play, .is_background = true},
-    {.next = next_release, .play = play_release},
-    {.next = next_arrival, .play = play_arrival},
-    {.next = simulated_head_next_answer, .play = simulated_head_answer},
-    {.next = simulated_head_next_start},
-    {.next = next_wake, .is_background = true},
-};
-
-// The time of the next instant; NEVER if the run is over.
+// The time of the next instant; NEVER if the run is over. Each event source gives the time of its
+// next event, which is not in the past, or NEVER.
 static inline int64_t next_instant(struct engine *engine)
 {
-    int64_t foreground = NEVER;
-    int64_t background = NEVER;
-#pragma GCC unroll 16
-    for (size_t index = 0; index < LENGTH(EVENT_SOURCES); index++) {
-        const struct event_source *source = &EVENT_SOURCES[index];
-        if (source->is_background)
-            background = min_i64(background, source->next(engine));
-        else
-            foreground = min_i64(foreground, source->next(engine));
-    }
+    int64_t foreground = lifecycle_next_end(&engine->lifecycle);
+    foreground = min_i64(foreground, lifecycle_next_release(&engine->lifecycle));
+    foreground = min_i64(foreground, next_arrival(engine));
+    foreground = min_i64(foreground, simulated_head_next_answer(engine));
+    foreground = min_i64(foreground, simulated_head_next_start(engine));
 
-    // A waiting job may need a background event, such as a node's repair.
+    // These may go on for ever, so they alone do not keep the run going. But a waiting job may need
+    // one, such as a node's repair.
+    int64_t background = min_i64(node_events_next(engine), next_wake(engine));
     if (foreground == NEVER && !stall_may_end(engine, background))
         return NEVER;
     return min_i64(foreground, background);
 }
 
+// Events that fall at one time are played in this order. A source that is not here only calls for
+// the pass that ends every instant.
 static void play_due_events(struct engine *engine)
 {
-#pragma GCC unroll 16
-    for (size_t index = 0; index < LENGTH(EVENT_SOURCES); index++) {
-        const struct event_source *source = &EVENT_SOURCES[index];
-        if (!source->play)
-            continue;
-        while (source->next(engine) == engine->now.time)
-            source->play(engine);
-    }
+    int64_t now = engine->now.time;
+    while (lifecycle_next_end(&engine->lifecycle) == now)
+        lifecycle_end_next(&engine->lifecycle);
+    while (node_events_next(engine) == now)
+        node_events_play(engine);
+    while (lifecycle_next_release(&engine->lifecycle) == now)
+        lifecycle_release_next(&engine->lifecycle);
+    while (next_arrival(engine) == now)
+        play_arrival(engine);
+    while (simulated_head_next_answer(engine) == now)
+        simulated_head_answer(engine);
 }
 
 // Moves the clock, and adds up what is measured over time and not for each job.
