@@ -1,6 +1,7 @@
 #include "scheduler/lifecycle/lifecycle.h"
 
 #include "base/util/memory.h"
+#include "base/util/prefetch.h"
 #include "scheduler/lifecycle/holds.h"
 #include "scheduler/speed.h"
 
@@ -423,6 +424,10 @@ void lifecycle_end_next(struct lifecycle *lifecycle)
 {
     struct heap_entry next = heap_pop(&lifecycle->ends);
     struct lifecycle_job *job = lifecycle->by_slot.items[next.item];
+
+    // On a large cluster, a job's record has left the processor's cache by the time that it ends.
+    if (!heap_is_empty(&lifecycle->ends))
+        prefetch(lifecycle->by_slot.items[heap_top(&lifecycle->ends)->item], sizeof *job);
 
     enum job_state state = JOB_CANCELLED;
     if (job->state == JOB_RUNNING) {

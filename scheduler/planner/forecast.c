@@ -1,10 +1,13 @@
 #include "scheduler/planner/forecast.h"
 
 #include "base/util/memory.h"
+#include "base/util/prefetch.h"
 #include "scheduler/nodes/shape_key.h"
 
 // The cache may hold about so many times of nodes in all, within bounds on its forecasts.
 enum { CACHED_TIMES = 1 << 20, MIN_CACHED_FORECASTS = 32, MAX_CACHED_FORECASTS = 256 };
+
+enum { PREFETCHED_RELEASES = 8 };
 
 void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 {
@@ -56,6 +59,10 @@ int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
     if (!shape->suits_pool[now->pool] || releases->count == 0 ||
         releases->items[0].planned_end > horizon)
         return NEVER;
+
+    // An allocation's first devices mostly lie just after it.
+    for (size_t index = 0; index < releases->count && index < PREFETCHED_RELEASES; index++)
+        prefetch(releases->items[index].alloc, sizeof(struct node_alloc) + 1);
 
     struct node_avail *later = &forecasts->scratch_by_pool[now->pool];
     avail_copy(later, now);
