@@ -156,6 +156,13 @@ static void choose_nodes(struct placer *placer, struct shape *shape)
 {
     struct node_search *search = &placer->search;
 
+    // A rule has no choice to make.
+    if (search->nodes->count == 1 && shape->gpus == 0) {
+        gang_add(&search->gang, 0, search->gang.tasks);
+        gang_divide(&search->gang);
+        return;
+    }
+
     // If the idle devices are enough, the rule gets to see only those.
     if (prefers_idle_devices(placer, shape)) {
         const struct shape *on_idle = shape_on_idle_devices(shape, &placer->arena);
