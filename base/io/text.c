@@ -101,11 +101,17 @@ static size_t expected_size(const char *path)
     return (size_t)status.st_size;
 }
 
+static bool is_plain(const char *bytes, size_t size)
+{
+    return text_is_ascii(bytes, size) && !memchr(bytes, 0, size) && !memchr(bytes, '\r', size);
+}
+
 static bool read_bytes(struct text *text, gzFile file, bool allows_zeros, struct error *error)
 {
     size_t capacity = 0;
     size_t first_size = expected_size(text->path) + READ_SIZE + SPARE_SIZE;
     text->bytes = array_grow(NULL, &capacity, first_size, 1);
+    text->is_plain = true;
 
     for (;;) {
         size_t wanted = text->size + READ_SIZE + SPARE_SIZE;
@@ -118,8 +124,11 @@ static bool read_bytes(struct text *text, gzFile file, bool allows_zeros, struct
             return check_read_to_end(text, file, error);
         text->size += (size_t)count;
 
-        // Each chunk is checked as it comes, so that a huge binary file is refused early.
-        if (!allows_zeros && !find_mark(text) && memchr(chunk, 0, (size_t)count))
+        // Each chunk is checked as it comes, so that a huge binary file is refused early. It is
+        // also still in the processor's cache then.
+        text->is_plain = text->is_plain && is_plain(chunk, (size_t)count);
+        bool refuses_zeros = !allows_zeros && !find_mark(text);
+        if (!text->is_plain && refuses_zeros && memchr(chunk, 0, (size_t)count))
             return fail_as_binary(text, error);
         if (!check_size(text, file, error))
             return false;
@@ -146,7 +155,7 @@ static void replace_carriage_returns(struct text *text)
 // Ends every line with '\n', and adds the padding.
 static void finish_lines(struct text *text)
 {
-    if (memchr(text->bytes, '\r', text->size))
+    if (!text->is_plain && memchr(text->bytes, '\r', text->size))
         replace_carriage_returns(text);
 
     if (text->size > 0 && text->bytes[text->size - 1] != '\n') {
@@ -213,6 +222,7 @@ static bool convert(struct text *text, size_t start, const char *encoding, struc
 
     free(text->bytes);
     text->bytes = converted;
+    text->is_plain = false;
     text->size = (size_t)(out - converted);
     if (text_has_zeros(text))
         return fail_as_binary(text, error);
@@ -310,7 +320,7 @@ bool text_decode(struct text *text, const char *encoding, struct error *error)
     if (text_has_zeros(text))
         return fail_as_binary(text, error);
 
-    if (text_is_ascii(text->bytes, text->size))
+    if (text->is_plain || text_is_ascii(text->bytes, text->size))
         return true;
     return convert(text, 0, "UTF-8", error);
 }
@@ -350,7 +360,7 @@ bool text_knows_encoding(const char *encoding)
 
 bool text_has_zeros(const struct text *text)
 {
-    return memchr(text->bytes, 0, text->size) != NULL;
+    return !text->is_plain && memchr(text->bytes, 0, text->size) != NULL;
 }
 
 bool text_is_ascii(const char *bytes, size_t size)

@@ -18,6 +18,7 @@ struct text {
     char *bytes;
     size_t size;
     bool had_byte_order_mark; // so it was decoded as it was read
+    bool is_plain;            // it is known to be ASCII without zero bytes or carriage returns
 };
 
 // Reads and decodes a file for which the user has declared no encoding. `named_at` is where the
