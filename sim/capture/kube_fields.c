@@ -64,7 +64,8 @@ static const struct kube_member POD_SPEC[] = FIELDS(
     PLAIN("schedulerName"), PLAIN("activeDeadlineSeconds"),
     AS("schedulingGates", PRESENCE), AS("topologySpreadConstraints", PRESENCE),
     AS("resourceClaims", PRESENCE), AS("workloadRef", PRESENCE),
-    OF("volumes", AS("persistentVolumeClaim", PRESENCE)));
+    AS("runtimeClassName", OTHER_NAME),
+    OF("volumes", AS("persistentVolumeClaim", PRESENCE), AS("ephemeral", PRESENCE)));
 
 static const struct kube_member CONTAINER_STATUS[] = FIELDS(
     OF("state", OF("terminated", PLAIN("finishedAt"))));
@@ -81,6 +82,7 @@ const struct kube_member KUBE_JOB_FIELDS[] = FIELDS(
     OF("spec", PLAIN("parallelism"), PLAIN("completions"), PLAIN("completionMode"),
        PLAIN("suspend"), PLAIN("backoffLimit"), PLAIN("activeDeadlineSeconds"),
        AS("podFailurePolicy", PRESENCE), AS("successPolicy", PRESENCE),
+       PLAIN("maxFailedIndexes"), AS("managedBy", OTHER_NAME),
        OF("template", OF("metadata", AS("labels", KNOWN_LABELS), AS("annotations", KNOWN_LABELS)),
           WITH("spec", POD_SPEC))),
     OF("status", PLAIN("startTime"), PLAIN("completionTime"), PLAIN("active"), PLAIN("ready"),
@@ -142,6 +144,7 @@ static const struct label_meaning WORKLOAD_LABELS[] = {
     {"kueue.x-k8s.io/queue-name", KUBE_QUEUE},
     {"kueue.x-k8s.io/priority-class", KUBE_PRIORITY_CLASS},
     {"kueue.x-k8s.io/local-queue-name", KUBE_QUEUE},
+    {"kueue.x-k8s.io/max-exec-time-seconds", KUBE_PLAIN},
 
     // These are not modelled, which the readers say.
     {"kueue.x-k8s.io/job-min-parallelism", KUBE_PLAIN},
@@ -175,6 +178,8 @@ static const struct label_meaning OTHER_LABELS[] = {
     {"gpu.nvidia.com/model", KUBE_PLAIN},
     {"gpu.intel.com/product", KUBE_PLAIN},
     {"accelerator", KUBE_PLAIN},
+    {"nvidia.com/gpu.memory", KUBE_PLAIN},
+    {"nvidia.com/gpu.replicas", KUBE_PLAIN},
 
     // The name of its pool.
     {"cloud.google.com/gke-nodepool", KUBE_POOL},

@@ -114,6 +114,9 @@ TEST(ranks_that_kueue_admitted_start_together)
     assert_cell(PLAYED, "a", "tasks", "2");
     assert_cell(PLAYED, "a", "end", "3600");
     assert_cell(PLAYED, "b", "end", "7200");
+
+    write_list("3.yaml", running(rank("a", 2, IN_QUEUE), "08:00"), "", "");
+    assert_contains(shell(0, "headroom run site").err, "their Job is in the files (3 pods)");
 }
 
 TEST(when_names_a_deadlock)

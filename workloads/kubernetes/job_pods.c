@@ -79,7 +79,7 @@ static void take_over_pods(struct kube_dump *dump, const struct family *family,
         placed++;
     }
 
-    if (placed == whole->tasks)
+    if (placed > 0 && placed == whole->tasks)
         whole->nodes = intern_text(&dump->texts, nodes.items);
     array_free(&nodes);
 }
@@ -313,13 +313,13 @@ static void join_admitted_pods(struct kube_dump *dump, const struct family *fami
     struct ranks ranks = ranks_of(dump, family);
     if (!can_be_one_job(dump, family, &ranks)) {
         unmodelled_count(&dump->unmodelled, "pod", family->pods.count,
-                         "pods that Kueue admitted together, but that differ and have no Job in "
-                         "the files, are admitted one by one");
+                         "pods that Kueue admitted together are admitted one by one, unless they "
+                         "are equal ranks or their Job is in the files");
         return;
     }
 
     struct kube_pod whole = *member(dump, family, 0);
-    whole.name = intern_text(&dump->texts, strrchr(whole.owner, '/') + 1);
+    whole.name = intern_text(&dump->texts, basename(whole.owner));
     whole.tasks = (int32_t)ranks.count;
     whole.nodes = NULL;
     whole.created = ranks.first_created;
