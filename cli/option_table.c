@@ -14,7 +14,7 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_WORKLOAD] = {"--workload", .value = "VALUE", .help = "a trace, or streams as YAML",
                          .is_key = true},
     [OPTION_POLICY] = {"--policy", .value = "VALUE",
-                       .help = "easy (the default), fcfs, greedy, slurm, ray, or a map",
+                       .help = "easy (the default), fcfs, greedy, slurm, ray, kubernetes, or a map",
                        .is_key = true},
     [OPTION_SEED] = {"--seed", .value = "N",
                      .help = "the same seed gives the same result (default 1)", .is_key = true},
@@ -68,8 +68,8 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     // `stress`.
     [OPTION_TARGET] = {"--target", .value = "URL",
                        .help = "the head's address; there is no default"},
-    [OPTION_API] = {"--api", .value = "NAME",
-                    .help = "ray (the default, also for `headroom serve`), slurm or kubernetes"},
+    [OPTION_API] = {"--api", .value = "ray|slurm|kubernetes",
+                    .help = "the head's API (default ray, as for `headroom serve`)"},
     [OPTION_API_VERSION] =
         {"--api-version", .value = "V",
          .help = "slurmrestd's API version, as in v0.0.40 (default: one that it offers)"},

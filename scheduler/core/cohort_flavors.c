@@ -43,30 +43,30 @@ static bool fits_without_victims(struct scheduler *scheduler, const struct shape
     return fit_scan(&scheduler->fitter, permitted, &state->room.view);
 }
 
-static enum prospect prospect_of_evicting(struct scheduler *scheduler,
-                                          struct nomination *nomination)
+static enum readiness readiness_of_evicting(struct scheduler *scheduler,
+                                            struct nomination *nomination)
 {
     struct cohort_state *state = scheduler->preemption->cohorts;
     if (!is_entitled(state, nomination->option))
-        return PROSPECT_NONE;
+        return READINESS_NONE;
 
     // During a grace time, the room of a victim could go to the job that is promised its node.
     if (grace_is_running(scheduler) || !cohort_may_evict(state, nomination->option))
-        return PROSPECT_NO_VICTIMS;
+        return READINESS_NO_VICTIMS;
 
     uint32_t height_now = nomination->borrowing_height;
     if (!cohort_choose_victims(scheduler, nomination) ||
         !fits_without_victims(scheduler, queue_shape_of(&scheduler->queue, nomination->ticket))) {
         nomination->borrowing_height = height_now;
-        return PROSPECT_NO_VICTIMS;
+        return READINESS_NO_VICTIMS;
     }
 
     for (size_t index = 0; index < state->victims.count; index++) {
         const struct cohort_victim *victim = &state->victims.items[index];
         if (victim->is_chosen && victim->standing == OF_OWN_ACCOUNT)
-            return PROSPECT_EVICT_OWN;
+            return READINESS_EVICT_OWN;
     }
-    return PROSPECT_RECLAIM;
+    return READINESS_RECLAIM;
 }
 
 struct nomination cohort_judge(struct scheduler *scheduler, uint32_t ticket, struct shape *option)
@@ -81,11 +81,11 @@ struct nomination cohort_judge(struct scheduler *scheduler, uint32_t ticket, str
 
     scheduler->permits.admitted = option;
     if (cohorts_first_lacking(table, option->charges))
-        nomination.prospect = prospect_of_evicting(scheduler, &nomination);
+        nomination.readiness = readiness_of_evicting(scheduler, &nomination);
     else if (pass_fits_now(&scheduler->pass, queue_shape_of(&scheduler->queue, ticket)))
-        nomination.prospect = PROSPECT_START;
+        nomination.readiness = READINESS_START;
     else
-        nomination.prospect = PROSPECT_NO_ROOM;
+        nomination.readiness = READINESS_NO_ROOM;
     scheduler->permits.admitted = NULL;
     return nomination;
 }
@@ -95,9 +95,9 @@ static bool is_good_enough(const struct cohort_terms *terms, const struct nomina
 {
     if (terms->avoids_borrowing && nomination->borrowing_height > 0)
         return false;
-    if (prospect_is_to_evict(nomination->prospect))
+    if (readiness_is_to_evict(nomination->readiness))
         return terms->evicts_at_once;
-    return nomination->prospect == PROSPECT_START;
+    return nomination->readiness == READINESS_START;
 }
 
 static bool would_borrow(const struct cohort_table *table, struct cohort_charge charge)
@@ -127,8 +127,8 @@ static uint32_t count_flavors(const struct cohort_table *table, const struct sha
 static bool is_better(const struct cohort_table *table, const struct nomination *a,
                       const struct nomination *b)
 {
-    if (a->prospect != b->prospect)
-        return a->prospect > b->prospect;
+    if (a->readiness != b->readiness)
+        return a->readiness > b->readiness;
 
     uint32_t a_lacks = count_flavors(table, a->option, cohorts_lack);
     uint32_t b_lacks = count_flavors(table, b->option, cohorts_lack);
@@ -136,7 +136,7 @@ static bool is_better(const struct cohort_table *table, const struct nomination 
         return a_lacks < b_lacks;
     if (a->borrowing_height != b->borrowing_height)
         return a->borrowing_height < b->borrowing_height;
-    if (a->prospect < PROSPECT_NO_ROOM)
+    if (a->readiness < READINESS_NO_ROOM)
         return false;
     return count_flavors(table, a->option, would_borrow) <
            count_flavors(table, b->option, would_borrow);

@@ -17,25 +17,25 @@ struct running_job;
 struct scheduler;
 
 // How near a job is to starting as one alternative, from the worst to the best.
-enum prospect {
-    PROSPECT_NONE,
-    PROSPECT_NO_VICTIMS, // it is entitled to quota that others use, and cannot evict them
-    PROSPECT_EVICT_OWN,  // some of its victims are of its own account
-    PROSPECT_RECLAIM,    // all its victims are borrowers
-    PROSPECT_NO_ROOM,    // it has the quota, but the nodes lack room
-    PROSPECT_START,
+enum readiness {
+    READINESS_NONE,
+    READINESS_NO_VICTIMS, // it is entitled to quota that others use, and cannot evict them
+    READINESS_EVICT_OWN,  // some of its victims are of its own account
+    READINESS_RECLAIM,    // all its victims are borrowers
+    READINESS_NO_ROOM,    // it has the quota, but the nodes lack room
+    READINESS_START,
 };
 
-static inline bool prospect_is_to_evict(enum prospect prospect)
+static inline bool readiness_is_to_evict(enum readiness readiness)
 {
-    return prospect == PROSPECT_EVICT_OWN || prospect == PROSPECT_RECLAIM;
+    return readiness == READINESS_EVICT_OWN || readiness == READINESS_RECLAIM;
 }
 
 // The first job of a class, and the alternative that it would take.
 struct nomination {
     uint32_t ticket;
     struct shape *option;
-    enum prospect prospect;
+    enum readiness readiness;
     uint32_t borrowing_height; // once its victims are gone; as from cohorts_borrowing_height
     int64_t retry_at;          // when another job is old enough to be its victim; or NEVER
 };
@@ -133,8 +133,8 @@ static inline const struct cohort_terms *cohort_terms_of(const struct cohort_sta
 
 // cohort_flavors.c
 
-// Judges one alternative of a waiting job. If the prospect is to evict, the victims are left in the
-// state's `victims`.
+// Judges one alternative of a waiting job. If the readiness is to evict, the victims are left in
+// the state's `victims`.
 struct nomination cohort_judge(struct scheduler *scheduler, uint32_t ticket, struct shape *option);
 
 // Judges them all, and returns the one that the job's account prefers.

@@ -162,16 +162,16 @@ static void nominate_heads(struct scheduler *scheduler)
 // A job that waits for what it is entitled to keeps later heads of the round from borrowing that.
 // An account that can evict any borrower has no need to. A strict head that lacks only room keeps
 // its quota too, as it would in Kueue, where it has been admitted.
-static bool withholds(const struct cohort_terms *terms, enum prospect prospect)
+static bool withholds(const struct cohort_terms *terms, enum readiness readiness)
 {
-    if (prospect == PROSPECT_NO_VICTIMS)
+    if (readiness == READINESS_NO_VICTIMS)
         return terms->over_borrowers != EVICTS_ANY;
-    return prospect == PROSPECT_NO_ROOM && terms->is_strict;
+    return readiness == READINESS_NO_ROOM && terms->is_strict;
 }
 
 static void withhold_for(struct cohort_state *state, const struct nomination *head)
 {
-    if (!withholds(cohort_terms_of(state, head->option), head->prospect))
+    if (!withholds(cohort_terms_of(state, head->option), head->readiness))
         return;
 
     for (uint32_t index = 0; index < head->option->charges->count; index++) {
@@ -221,15 +221,15 @@ static bool preempt_for_room(struct scheduler *scheduler, struct nomination *hea
 static bool admit(struct scheduler *scheduler, struct nomination *head)
 {
     struct pass *pass = &scheduler->pass;
-    bool evicts = prospect_is_to_evict(head->prospect);
-    if (head->prospect < PROSPECT_EVICT_OWN)
+    bool evicts = readiness_is_to_evict(head->readiness);
+    if (head->readiness < READINESS_EVICT_OWN)
         return false;
     if (evicts)
         evict_victims(scheduler);
 
     bool has_left = true;
     scheduler->permits.admitted = head->option;
-    if (head->prospect == PROSPECT_NO_ROOM)
+    if (head->readiness == READINESS_NO_ROOM)
         has_left = preempt_for_room(scheduler, head);
     else
         pass_start(pass, head->ticket, &pass->nodes->free);
@@ -271,7 +271,7 @@ static struct nomination judge_again(struct scheduler *scheduler, const struct n
                                      struct progress progress)
 {
     struct nomination again = cohort_judge(scheduler, head->ticket, head->option);
-    if (again.prospect >= head->prospect || progress.has_started)
+    if (again.readiness >= head->readiness || progress.has_started)
         return again;
 
     again = cohort_nominate(scheduler, head->ticket);
@@ -286,12 +286,12 @@ static bool try_head(struct scheduler *scheduler, struct nomination *head,
         return true;
 
     struct nomination again = judge_again(scheduler, head, *progress);
-    if (again.prospect != head->prospect && progress->has_started)
+    if (again.readiness != head->readiness && progress->has_started)
         return true;
     if (!admit(scheduler, &again)) {
         head->retry_at = min_i64(head->retry_at, again.retry_at);
         ask_for_pass(scheduler, head->retry_at);
-        return again.prospect != head->prospect;
+        return again.readiness != head->readiness;
     }
 
     progress->has_started = true;
@@ -302,7 +302,7 @@ static bool try_head(struct scheduler *scheduler, struct nomination *head,
 static void take_turn(struct scheduler *scheduler, struct turn *turn, struct progress *progress)
 {
     struct nomination *head = &turn->head;
-    if (head->prospect >= PROSPECT_EVICT_OWN && try_head(scheduler, head, progress))
+    if (head->readiness >= READINESS_EVICT_OWN && try_head(scheduler, head, progress))
         return;
 
     withhold_for(scheduler->preemption->cohorts, head);
@@ -311,7 +311,7 @@ static void take_turn(struct scheduler *scheduler, struct turn *turn, struct pro
         return;
     }
 
-    // Its prospect was judged before the round's starts, which may have freed what it needs.
+    // Its readiness was judged before the round's starts, which may have freed what it needs.
     if (progress->has_started)
         return;
     park(scheduler, head);
@@ -328,7 +328,7 @@ static struct progress play_round(struct pass *pass, struct queue_walk *walk)
 
     for (size_t index = 0; index < state->turns.count && pass_may_start_more(pass); index++) {
         struct turn *turn = &state->turns.items[index];
-        if (turn->head.prospect >= PROSPECT_NO_ROOM &&
+        if (turn->head.readiness >= READINESS_NO_ROOM &&
             start_job_ahead_of(pass, walk, turn->head.ticket)) {
             progress.has_started = true;
             break;

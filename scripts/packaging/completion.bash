@@ -11,7 +11,7 @@ _headroom_words() {
     elif [[ $word == -* ]]; then
         sed -n 's/^  \(--[a-z-]*\).*/\1/p' <<<"$help"
     elif [ "$before" = --policy ]; then
-        printf '%s\n' easy fcfs greedy slurm ray
+        printf '%s\n' easy fcfs greedy slurm ray kubernetes
     elif [[ $before == --* && $help == *$'\n'"  $before "[^\ ]* ]]; then
         sed -n "s/^  $before \([a-z]*\(|[a-z]*\)\+\) .*/\1/p" <<<"$help" | tr '|' '\n'
     elif [[ $before != "$command" && $before != --* && ${COMP_WORDS[2]} != -* ]]; then

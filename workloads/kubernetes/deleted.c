@@ -25,14 +25,14 @@ static void end_if_deleted(struct kube_dump *dump, struct kube_pod *record, cons
                      "when it was last seen; it may have run longer");
 }
 
-void kube_dump_end_deleted(struct kube_dump *dump, struct sightings *pods, struct sightings *jobs)
+void kube_dump_end_deleted(struct kube_dump *dump, struct listings *pods, struct listings *jobs)
 {
-    int64_t *last_seen = sightings_find_deleted(pods);
+    int64_t *last_seen = listings_find_deleted(pods);
     for (size_t index = 0; index < dump->pods.count; index++)
         end_if_deleted(dump, &dump->pods.items[index], "pod", last_seen[index]);
     free(last_seen);
 
-    last_seen = sightings_find_deleted(jobs);
+    last_seen = listings_find_deleted(jobs);
     for (size_t index = 0; index < dump->jobs.count; index++)
         end_if_deleted(dump, &dump->jobs.items[index].pod, "Job", last_seen[index]);
     free(last_seen);

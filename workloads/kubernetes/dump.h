@@ -2,7 +2,7 @@
 // makes a history of it, and queue.c a snapshot.
 #pragma once
 
-#include "workloads/kubernetes/sightings.h"
+#include "workloads/kubernetes/listings.h"
 #include "workloads/kubernetes/unmodelled.h"
 #include "workloads/streams/parsed_trace.h"
 
@@ -91,9 +91,9 @@ static inline bool kube_pod_has_ended(const struct kube_pod *pod)
 
 // The steps of kube_dump_read.
 
-// deleted.c: ends the pods and Jobs that a later dump lacks. The sightings are numbered as they
+// deleted.c: ends the pods and Jobs that a later dump lacks. The listings are numbered as they
 // are.
-void kube_dump_end_deleted(struct kube_dump *dump, struct sightings *pods, struct sightings *jobs);
+void kube_dump_end_deleted(struct kube_dump *dump, struct listings *pods, struct listings *jobs);
 
 // dump_objects.c: fills in `pods` and `jobs`.
 bool kube_dump_read_objects(struct kube_dump *dump, const struct text *text, struct error *error);

@@ -32,8 +32,8 @@ struct dump_reader {
     struct arena scratch;         // for one object
     struct intern pod_identities; // numbered as the dump's pods
     struct intern job_identities; // and as its Jobs
-    struct sightings pod_sightings;
-    struct sightings job_sightings;
+    struct listings pod_listings;
+    struct listings job_listings;
     int64_t object_date; // the latest in the object at hand
     size_t generated_names;
 
@@ -137,12 +137,12 @@ static uint32_t number_of(struct intern *identities, const struct kube_pod *reco
     return intern_add(identities, &identity, sizeof identity);
 }
 
-static void note_sighting(struct dump_reader *reader, struct sightings *sightings,
-                          const struct kube_object *object, uint32_t number,
-                          const struct kube_pod *record)
+static void note_listing(struct dump_reader *reader, struct listings *listings,
+                         const struct kube_object *object, uint32_t number,
+                         const struct kube_pod *record)
 {
     reader->dump->latest = max_i64(reader->dump->latest, reader->object_date);
-    sightings_add(sightings, object, number, record->namespace, reader->object_date);
+    listings_add(listings, object, number, record->namespace, reader->object_date);
 }
 
 // An object may be in several dumps. But two manifests of one name are a mistake.
@@ -266,7 +266,7 @@ static bool read_pod(struct dump_reader *reader, const struct kube_object *objec
         return false;
 
     uint32_t number = number_of(&reader->pod_identities, &record);
-    note_sighting(reader, &reader->pod_sightings, object, number, &record);
+    note_listing(reader, &reader->pod_listings, object, number, &record);
     if (number == reader->dump->pods.count) {
         array_push(&reader->dump->pods, record);
         return true;
@@ -371,7 +371,7 @@ static bool read_job(struct dump_reader *reader, const struct kube_object *objec
     unmodelled_count_job(&reader->dump->unmodelled, object->doc);
 
     uint32_t number = number_of(&reader->job_identities, &job.pod);
-    note_sighting(reader, &reader->job_sightings, object, number, &job.pod);
+    note_listing(reader, &reader->job_listings, object, number, &job.pod);
     if (number == reader->dump->jobs.count) {
         array_push(&reader->dump->jobs, job);
         return true;
@@ -412,14 +412,14 @@ bool kube_dump_read_objects(struct kube_dump *dump, const struct text *text, str
     struct dump_reader reader = {.dump = dump};
     bool ok = kube_objects_visit(text, read_object, &reader, error);
     if (ok)
-        kube_dump_end_deleted(dump, &reader.pod_sightings, &reader.job_sightings);
+        kube_dump_end_deleted(dump, &reader.pod_listings, &reader.job_listings);
     if (!reader.has_nodes)
         unmodelled_add(&dump->unmodelled, &reader.of_the_site);
 
     unmodelled_free(&reader.of_the_site);
     arena_free(&reader.scratch);
-    sightings_free(&reader.pod_sightings);
-    sightings_free(&reader.job_sightings);
+    listings_free(&reader.pod_listings);
+    listings_free(&reader.job_listings);
     intern_free(&reader.pod_identities);
     intern_free(&reader.job_identities);
     return ok;

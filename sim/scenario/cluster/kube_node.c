@@ -320,7 +320,7 @@ bool kube_nodes_add(struct kube_nodes *nodes, const struct kube_object *object,
     int64_t date;
     if (!read_latest_date(object->doc, &date, error))
         return false;
-    sightings_add(&nodes->sightings, object, number, NULL, date);
+    listings_add(&nodes->listings, object, number, NULL, date);
 
     struct unmodelled counted_already = {0};
     struct node_reader reader = {
@@ -343,7 +343,7 @@ bool kube_nodes_add(struct kube_nodes *nodes, const struct kube_object *object,
 
 void kube_nodes_remove_deleted(struct kube_nodes *nodes, struct unmodelled *unmodelled)
 {
-    int64_t *last_seen = sightings_find_deleted(&nodes->sightings);
+    int64_t *last_seen = listings_find_deleted(&nodes->listings);
     size_t kept = 0;
     for (size_t index = 0; index < nodes->nodes.count; index++) {
         if (last_seen[index] != NEVER) {
@@ -359,7 +359,7 @@ void kube_nodes_remove_deleted(struct kube_nodes *nodes, struct unmodelled *unmo
 
 void kube_nodes_free(struct kube_nodes *nodes)
 {
-    sightings_free(&nodes->sightings);
+    listings_free(&nodes->listings);
     array_free(&nodes->nodes);
     intern_free(&nodes->names);
     intern_free(&nodes->parts);

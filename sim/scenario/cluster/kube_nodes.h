@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sim/scenario/cluster/cluster_file.h"
-#include "workloads/kubernetes/sightings.h"
+#include "workloads/kubernetes/listings.h"
 #include "workloads/kubernetes/unmodelled.h"
 
 struct kube_node {
@@ -20,7 +20,7 @@ struct kube_nodes {
     ARRAY(struct kube_node) nodes;
     struct intern names; // numbered as the nodes, until some are removed
     struct intern parts; // all else that the nodes point to
-    struct sightings sightings;
+    struct listings listings;
     bool has_nvidia_gpus;
     size_t nodes_with_other_gpus;
 };

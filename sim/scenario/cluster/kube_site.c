@@ -83,7 +83,7 @@ static bool read_text(struct kube_site *site, const struct text *text, struct er
 {
     struct cluster_config *config = site->source->config;
     config->checksum = mix64(config->checksum) + text_checksum(text);
-    site->first_list = (uint32_t)site->nodes.sightings.lists.count;
+    site->first_list = (uint32_t)site->nodes.listings.lists.count;
     return kube_objects_visit(text, take_object, site, error);
 }
 

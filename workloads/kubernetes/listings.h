@@ -6,32 +6,33 @@
 #include "base/util/array.h"
 #include "workloads/kubernetes/objects.h"
 
-struct sighting {
+// One object in one list.
+struct listing {
     uint32_t object;
     uint32_t list;
     int64_t list_date; // filled in at the end
 };
 
-struct sighted_list {
+struct object_list {
     int64_t date;          // the latest in any of its objects
     const char *namespace; // of all its objects; NULL if they have several
     bool has_objects;
 };
 
 // A zeroed one is empty.
-struct sightings {
-    ARRAY(struct sighting) all;
-    ARRAY(struct sighted_list) lists;
+struct listings {
+    ARRAY(struct listing) all;
+    ARRAY(struct object_list) lists;
     ARRAY(const char *) namespaces; // by object
 };
 
 // The caller numbers the objects from 0, as it first meets them. Namespaces are compared as
 // pointers. `date` is the latest in the object, or 0.
-void sightings_add(struct sightings *sightings, const struct kube_object *object, uint32_t number,
-                   const char *namespace, int64_t date);
+void listings_add(struct listings *listings, const struct kube_object *object, uint32_t number,
+                  const char *namespace, int64_t date);
 
 // Returns, for each object that a later dump lacks, the date of the last dump that has it; and
 // NEVER for each other. The caller frees that.
-int64_t *sightings_find_deleted(struct sightings *sightings);
+int64_t *listings_find_deleted(struct listings *listings);
 
-void sightings_free(struct sightings *sightings);
+void listings_free(struct listings *listings);
