@@ -260,7 +260,7 @@ static bool start_job_ahead_of(struct pass *pass, struct queue_walk *walk, uint3
 }
 
 // What a round has done.
-struct progress {
+struct round_progress {
     bool has_started;
     bool has_parked;
 };
@@ -268,7 +268,7 @@ struct progress {
 // Earlier turns of the round may have taken what the head was to have. If they started a job, it
 // tries again in the next round. If they only withhold quota, it tries its other flavors now.
 static struct nomination judge_again(struct scheduler *scheduler, const struct nomination *head,
-                                     struct progress progress)
+                                     struct round_progress progress)
 {
     struct nomination again = cohort_judge(scheduler, head->ticket, head->option);
     if (again.readiness >= head->readiness || progress.has_started)
@@ -280,7 +280,7 @@ static struct nomination judge_again(struct scheduler *scheduler, const struct n
 
 // Returns whether the head has started, or has only lost this round to other heads.
 static bool try_head(struct scheduler *scheduler, struct nomination *head,
-                     struct progress *progress)
+                     struct round_progress *progress)
 {
     if (!is_otherwise_free(scheduler, queue_shape_of(&scheduler->queue, head->ticket)))
         return true;
@@ -299,7 +299,8 @@ static bool try_head(struct scheduler *scheduler, struct nomination *head,
     return true;
 }
 
-static void take_turn(struct scheduler *scheduler, struct turn *turn, struct progress *progress)
+static void take_turn(struct scheduler *scheduler, struct turn *turn,
+                      struct round_progress *progress)
 {
     struct nomination *head = &turn->head;
     if (head->readiness >= READINESS_EVICT_OWN && try_head(scheduler, head, progress))
@@ -319,11 +320,11 @@ static void take_turn(struct scheduler *scheduler, struct turn *turn, struct pro
     progress->has_parked = true;
 }
 
-static struct progress play_round(struct pass *pass, struct queue_walk *walk)
+static struct round_progress play_round(struct pass *pass, struct queue_walk *walk)
 {
     struct scheduler *scheduler = pass->scheduler;
     struct cohort_state *state = scheduler->preemption->cohorts;
-    struct progress progress = {0};
+    struct round_progress progress = {0};
     nominate_heads(scheduler);
 
     for (size_t index = 0; index < state->turns.count && pass_may_start_more(pass); index++) {
@@ -350,7 +351,7 @@ bool pass_admit(struct pass *pass, struct queue_walk *walk)
 {
     list_turns(pass->scheduler);
 
-    struct progress progress = play_round(pass, walk);
+    struct round_progress progress = play_round(pass, walk);
     while (progress.has_parked && !progress.has_started)
         progress = play_round(pass, walk);
     return progress.has_started;
