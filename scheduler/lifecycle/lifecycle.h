@@ -177,8 +177,8 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
 void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *job, double slowdown,
                             int64_t now);
 
-// A paused attempt keeps its resources, and its limit runs on, but it makes no progress. This may be
-// called from the `started` hook.
+// A paused attempt keeps its resources, and its limit runs on, but it makes no progress. This may
+// be called from the `started` hook.
 void lifecycle_set_paused(struct lifecycle *lifecycle, struct lifecycle_job *job, bool is_paused,
                           int64_t now);
 

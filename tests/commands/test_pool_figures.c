@@ -60,12 +60,13 @@ TEST(a_purchase_is_part_of_a_pools_cost)
 
 TEST(the_pools_add_up_to_the_cluster_under_sharing_and_failures)
 {
-    write_file("s.yaml",
-               "cluster:\n"
-               "  a: {nodes: 2, cpus: 16, gpus: 2, sharing: {mode: time-slice, oversubscribe: 3}}\n"
-               "  b: {nodes: 3, cpus: 16, gpus: 2, outages: [{node: 0, at: 2h, for: 1h}]}\n"
-               "workload: {w: {count: 400, arrivals: {poisson: 50/h}, tasks: {choice: {1: 1, 3: 1}},\n"
-               "  runtime: {exponential: {mean: 10m}}, gpus: {choice: {0.5: 1, 1: 1}}}}\n");
+    write_file(
+        "s.yaml",
+        "cluster:\n"
+        "  a: {nodes: 2, cpus: 16, gpus: 2, sharing: {mode: time-slice, oversubscribe: 3}}\n"
+        "  b: {nodes: 3, cpus: 16, gpus: 2, outages: [{node: 0, at: 2h, for: 1h}]}\n"
+        "workload: {w: {count: 400, arrivals: {poisson: 50/h}, tasks: {choice: {1: 1, 3: 1}},\n"
+        "  runtime: {exponential: {mean: 10m}}, gpus: {choice: {0.5: 1, 1: 1}}}}\n");
 
     json_t *summary = parsed(shell(0, "headroom run s.yaml --json --until 7h").out);
 
@@ -112,7 +113,7 @@ TEST(waiting_for_a_limit_or_another_job_has_no_bottleneck)
     TWO_POOLS                                                                                      \
     "workload:\n"                                                                                  \
     "  a: {count: 3000, arrivals: {poisson: 3.2/h}, runtime: {exponential: {mean: 1h}},\n"         \
-    "      gpus: 1, gpu_model: a100, cpus: {choice: {0.5: 1, 1: 1, 2: 1}}, limit: exact}\n"            \
+    "      gpus: 1, gpu_model: a100, cpus: {choice: {0.5: 1, 1: 1, 2: 1}}, limit: exact}\n"        \
     "  h: {count: 6000, arrivals: {poisson: 6.4/h}, runtime: {exponential: {mean: 1h}},\n"         \
     "      gpus: 1, gpu_model: h100, cpus: {choice: {0.5: 1, 1: 1, 2: 1}}, limit: exact}\n"
 
@@ -168,8 +169,9 @@ TEST(a_job_counts_in_the_partition_where_it_ran)
 
 TEST(a_group_that_the_first_replication_lacks_is_kept)
 {
-    write_file("s.yaml", "cluster: {n: {cpus: 1}}\n"
-                         "workload: {w: {count: 1, runtime: 1, account: {choice: {a: 1, b: 1}}}}\n");
+    write_file("s.yaml",
+               "cluster: {n: {cpus: 1}}\n"
+               "workload: {w: {count: 1, runtime: 1, account: {choice: {a: 1, b: 1}}}}\n");
 
     json_t *summary = parsed(shell(0, "headroom run s.yaml --replications 20 --json").out);
 

@@ -37,7 +37,7 @@ struct request_source {
     int64_t is_held;                    // as with --hold; nobody releases it
     int64_t begin_after;                // it is held for so long after its submit, as with --begin
     int64_t fails;                      // it ends as failed once its run time is over
-    const char *peers; // NAME%COUNT: it makes progress only while so many of that name run
+    const char *peers;    // NAME%COUNT: it makes progress only while so many of that name run
     int64_t across_racks; // in millionths: how many times as long it runs if it spans racks
     const struct resource *speeds; // by GPU model, as in scheduler/speed.h
     int64_t recorded_speed;        // in millionths: the speed at which it takes its run time
