@@ -74,6 +74,7 @@ static enum cause cause_by_relaxing(struct scheduler *scheduler, struct shape *s
 static enum cause cause_by_groups(struct scheduler *scheduler, struct shape *shape)
 {
     const struct avail_view *free = &scheduler->nodes.free;
+    bool lacks_cpus = shape->min_total.cpus > free->cpus;
     for (struct shape *group = shape; group; group = group->next_group) {
         struct shape alone = shape_copy_part(group);
         if (fit_scan(&scheduler->fitter, &alone, free))
@@ -86,7 +87,7 @@ static enum cause cause_by_groups(struct scheduler *scheduler, struct shape *sha
         return cause;
     }
 
-    if (shape->min_total.cpus > free->cpus)
+    if (lacks_cpus)
         return CAUSE_CPU;
     return CAUSE_FRAGMENTED;
 }

@@ -16,10 +16,10 @@ static bool holds_tasks(const struct shape *part, const struct pool *pool, int64
     return need.cpus <= pool->cpus && need.memory <= pool->memory && gpus <= pool_bookable(pool);
 }
 
-// The most of its tasks that an empty node holds, by bisection.
+// The most of its tasks that an empty node holds, by bisection. It must hold one.
 static int64_t tasks_on_node(const struct shape *part, const struct pool *pool)
 {
-    int64_t low = 0;
+    int64_t low = 1;
     int64_t high = min_i64(part->tasks, part->max_per_node);
     while (low < high) {
         int64_t middle = (low + high + 1) / 2;

@@ -1,6 +1,7 @@
 #include "sim/results/peer_waits.h"
 
 #include "base/util/format.h"
+#include "base/util/memory.h"
 
 #define REMEDY                                                                                     \
     "Gang admission, as under Kueue, prevents that; if they do not work together, give their "     \
@@ -11,6 +12,8 @@ static void warn_of_deadlock(const struct replication *run, struct warnings *war
     const struct peer_waits *waits = &run->schedule.peer_waits;
     const struct job *first = &run->workload.jobs.items[waits->first];
     const char *peers = request_source(workload_request(&run->workload, first->request))->peers;
+    INVARIANT(peers);
+
     warn(warnings,
          "deadlock: %s that started would hold %s for ever, waiting for peers that cannot start; "
          "the first is of %.*s. " REMEDY,

@@ -184,8 +184,11 @@ bool site_history_build(const struct scenario *scenario, struct file_cache *file
                         struct workload *workload, struct warnings *warnings, struct error *error)
 {
     const struct site_folder *folder = scenario->cluster_config.folder;
+    if (!folder)
+        return true;
+
     bool has_pods = false;
-    if (folder && !site_kubernetes_has_work(folder, files, &has_pods, error))
+    if (!site_kubernetes_has_work(folder, files, &has_pods, error))
         return false;
     if (!has_pods && !site_folder_find(folder, EXPORT_HISTORY))
         return true;

@@ -212,27 +212,26 @@ TEST(without_an_order_by_priority_the_preset_does_not_preempt)
 }
 
 #define ON_A "gpus: 1, affinity: metadata.name=a-0, pod: {bare: true}"
-#define ON_B "gpus: 2, affinity: metadata.name=a-1, pod: {bare: true}"
+#define ON_B(priority)                                                                             \
+    ("gpus: 2, affinity: metadata.name=a-1, pod: {bare: true}, priority: " #priority)
 
 TEST(the_lowest_priorities_go_whatever_work_that_loses)
 {
     static const char CLUSTER[] = "{a: {nodes: 2, cpus: 8, gpus: 2}}";
-    expect_transcript(RUN(CLUSTER, "", ON_A, ON_A, ON_B ", priority: 1", "gpus: 2, priority: 5"),
+    expect_transcript(RUN(CLUSTER, "", ON_A, ON_A, ON_B(1), "gpus: 2, priority: 5"),
                       "0-3 n0(failed), 1-3 n0(failed), 2-102 n1, 3-103 n0");
-    expect_transcript(RUN(CLUSTER, "preempt: {victims: least-work}", ON_A, ON_A,
-                          ON_B ", priority: 1", "gpus: 2, priority: 5"),
-                      "0-100 n0, 1-101 n0, 2-3 n1(failed), 3-103 n1");
+    expect_transcript(
+        RUN(CLUSTER, "preempt: {victims: least-work}", ON_A, ON_A, ON_B(1), "gpus: 2, priority: 5"),
+        "0-100 n0, 1-101 n0, 2-3 n1(failed), 3-103 n1");
 }
 
 TEST(a_job_of_several_pods_evicts_for_each_or_not_at_all)
 {
     static const char CLUSTER[] = "{a: {nodes: 2, cpus: 8, gpus: 2}}";
-    expect_transcript(
-        RUN(CLUSTER, "", ON_A, ON_A, ON_B ", priority: 1", "tasks: 2, gpus: 1, priority: 5"),
-        "0-3 n0(failed), 1-3 n0(failed), 2-102 n1, 3-103 n0");
-    expect_transcript(
-        RUN(CLUSTER, "", ON_A, ON_A, ON_B ", priority: 9", "tasks: 3, gpus: 1, priority: 5"),
-        "0-100 n0, 1-101 n0, 2-102 n1, 102-202 n0 n1");
+    expect_transcript(RUN(CLUSTER, "", ON_A, ON_A, ON_B(1), "tasks: 2, gpus: 1, priority: 5"),
+                      "0-3 n0(failed), 1-3 n0(failed), 2-102 n1, 3-103 n0");
+    expect_transcript(RUN(CLUSTER, "", ON_A, ON_A, ON_B(9), "tasks: 3, gpus: 1, priority: 5"),
+                      "0-100 n0, 1-101 n0, 2-102 n1, 102-202 n0 n1");
 }
 
 // The search starts at some node, and must go on round the cluster to the only one that will do.
