@@ -168,6 +168,14 @@ bool pool_suits(const struct pool *pool, const struct request *request)
     return pool_has_model(pool, request);
 }
 
+bool pool_suits_some_part(const struct pool *pool, const struct request *request)
+{
+    for (const struct request *part = request; part; part = request_next_part(part))
+        if (pool_suits(pool, part))
+            return true;
+    return false;
+}
+
 // The CPUs that the tasks are given, before any claim to the whole node.
 static wide_int cpus_for_tasks(const struct layout *layout, const struct pool *pool, int64_t cpus,
                                int64_t tasks)

@@ -237,6 +237,7 @@ bool pool_has_model(const struct pool *pool, const struct request *request);
 
 // By its labels, its taints, its partition, and the model of some device.
 bool pool_suits(const struct pool *pool, const struct request *request);
+bool pool_suits_some_part(const struct pool *pool, const struct request *request);
 
 // What some tasks take of one node. What could never fit comes out as INT64_MAX.
 struct node_need {

@@ -2,6 +2,7 @@
 // as they were. A summary, each point of a sweep and each option has that under `unexplained_kept`.
 #include "cli/summary/trust.h"
 
+#include "cli/summary/delays_table.h"
 #include "cli/summary/words.h"
 
 static const char KEPT[] = "unexplained_kept";
@@ -16,21 +17,15 @@ static const json_t *kept_of(const json_t *summary)
     return json_object_get(summary, KEPT);
 }
 
-// As in an answer, the waits are those of the GPU jobs if there are CPU jobs too.
-static bool goes_by_gpu_jobs(const json_t *summary)
-{
-    return figure_get(summary, "gpu_jobs.jobs") > 0 && figure_get(summary, "cpu_jobs.jobs") > 0;
-}
-
 static const char *wait_figure(struct sheet *sheet, const json_t *summary, const char *statistic)
 {
-    return sheet_format(sheet, "%swait.%s", goes_by_gpu_jobs(summary) ? "gpu_jobs." : "",
+    return sheet_format(sheet, "%swait.%s", has_gpu_and_cpu_jobs(summary) ? "gpu_jobs." : "",
                         statistic);
 }
 
 static const char *jobs_noun(const json_t *summary)
 {
-    return goes_by_gpu_jobs(summary) ? "GPU jobs" : "jobs";
+    return has_gpu_and_cpu_jobs(summary) ? "GPU jobs" : "jobs";
 }
 
 static const char *run_words(struct sheet *sheet, const json_t *summary)

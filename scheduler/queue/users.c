@@ -38,11 +38,6 @@ uint32_t users_add(struct users *users, const char *name)
     return number;
 }
 
-uint32_t users_find(const struct users *users, const char *name)
-{
-    return intern_find(&users->names, name, strlen(name));
-}
-
 static int64_t use_of(const struct users *users, const struct shape *shape,
                       const struct request *request)
 {

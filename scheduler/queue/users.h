@@ -34,10 +34,8 @@ void users_init(struct users *users, const struct policy *policy, const struct c
                 struct use_measure measure);
 void users_free(struct users *users);
 
-// The user's number. users_add makes the user if need be, which may move the others in memory.
-// users_find gives NO_INDEX instead.
+// The user's number. It makes the user if need be, which may move the others in memory.
 uint32_t users_add(struct users *users, const char *name);
-uint32_t users_find(const struct users *users, const char *name);
 
 static inline const char *users_name(const struct users *users, uint32_t number)
 {

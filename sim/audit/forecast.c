@@ -2,6 +2,7 @@
 
 #include "base/util/heap.h"
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 
 // A time before every planned end, at which the nodes are as they are now.
 #define PRESENT HEAP_KEY_MIN
@@ -295,11 +296,6 @@ static int64_t list_earliest_nodes(struct audit_forecasts *forecasts, struct fut
     return horizon;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 // Lists, in order, the times before the horizon at which a node of the scratch list changes.
 static void list_times(struct audit_forecasts *forecasts, int64_t horizon)
 {
@@ -316,7 +312,7 @@ static void list_times(struct audit_forecasts *forecasts, int64_t horizon)
         }
     }
     if (forecasts->times.count > 1)
-        qsort(forecasts->times.items, forecasts->times.count, sizeof(int64_t), compare_times);
+        sort_i64(forecasts->times.items, forecasts->times.count);
 }
 
 // Whether at some listed time the job fits only without the attempts. Once it fits, it always does.

@@ -53,14 +53,6 @@ static void add_whole_work(struct load *load, const struct request *request,
         load->without_limit += sums->without_limit;
 }
 
-static bool suits_any_part(const struct pool *pool, const struct request *request)
-{
-    for (const struct request *part = request; part; part = request_next_part(part))
-        if (pool_suits(pool, part))
-            return true;
-    return false;
-}
-
 double load_time_factor(const struct cluster *cluster, const struct request *request)
 {
     const struct request_source *source = request_source(request);
@@ -72,7 +64,7 @@ double load_time_factor(const struct cluster *cluster, const struct request *req
     double size_times_speed = 0;
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        if (!suits_any_part(pool, request))
+        if (!pool_suits_some_part(pool, request))
             continue;
 
         double pool_size = pool->nodes * (has_gpus ? pool->gpus : in_wholes(pool->cpus));

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/query_priority.h"
 #include "workloads/snapshot/snapshot.h"
 
@@ -112,18 +113,13 @@ static int compare_by_recorded(const void *first, const void *second)
     return compare_i64(a->recorded, b->recorded);
 }
 
-static int compare_offsets(const void *first, const void *second)
-{
-    return compare_i64(*(const int64_t *)first, *(const int64_t *)second);
-}
-
 // Of two in the middle, the one that is nearer to 0. It sorts the values, and is 0 for none.
 static int64_t median_of(int64_t *values, size_t count)
 {
     if (count == 0)
         return 0;
 
-    qsort(values, count, sizeof *values, compare_offsets);
+    sort_i64(values, count);
     int64_t lower = values[(count - 1) / 2];
     int64_t upper = values[count / 2];
     return llabs(lower) < llabs(upper) ? lower : upper;

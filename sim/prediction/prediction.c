@@ -1,6 +1,7 @@
 #include "sim/prediction/prediction.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "sim/prediction/basis.h"
 #include "sim/prediction/bounded_run.h"
 #include "sim/prediction/later_arrivals.h"
@@ -76,18 +77,13 @@ static void replicate(struct queue_starts *queue, struct queue_state *state)
     }
 }
 
-static int compare_times(const void *first, const void *second)
-{
-    return compare_i64(*(const int64_t *)first, *(const int64_t *)second);
-}
-
 static struct likely_start simulated_start(const struct queue_starts *queue, size_t index)
 {
     int64_t starts[PREDICTION_REPLICATIONS];
     size_t count = queue->replications;
     for (size_t replication = 0; replication < count; replication++)
         starts[replication] = queue->starts[replication * queue->jobs.count + index];
-    qsort(starts, count, sizeof *starts, compare_times);
+    sort_i64(starts, count);
 
     // Of n values, the k-th least is on average above k / (n + 1) of all that may come.
     size_t rank = (size_t)fmax(PREDICTION_TAIL * (double)(count + 1), 1);

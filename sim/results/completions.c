@@ -1,5 +1,7 @@
 #include "sim/results/completions.h"
 
+#include "base/util/sort.h"
+
 typedef ARRAY(int64_t) time_array;
 
 // The head's work: it records ends one at a time, in the time that its starts leave free.
@@ -9,17 +11,6 @@ struct head_work {
     size_t next_start; // the first that has not been allowed for
     int64_t busy_until;
 };
-
-static int compare_times(const void *left, const void *right)
-{
-    return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
-static void sort_times(time_array *times)
-{
-    if (times->count > 0)
-        qsort(times->items, times->count, sizeof *times->items, compare_times);
-}
 
 // Returns when the head has recorded this end. Ends must come in order.
 static int64_t record_end(struct head_work *work, int64_t end)
@@ -56,8 +47,8 @@ void completions_add(json_t *figures, const struct replication *run)
         if (outcome.end != NEVER)
             array_push(&ends, outcome.end);
     }
-    sort_times(&work.starts);
-    sort_times(&ends);
+    sort_i64(work.starts.items, work.starts.count);
+    sort_i64(ends.items, ends.count);
 
     double total_delay = 0;
     int64_t max_delay = 0;

@@ -40,14 +40,6 @@ static struct demand demand_without_pools(const struct request *request)
     return demand;
 }
 
-static bool suits_some_part(const struct pool *pool, const struct request *request)
-{
-    for (const struct request *part = request; part; part = request_next_part(part))
-        if (pool_suits(pool, part))
-            return true;
-    return false;
-}
-
 void demand_table_find(struct demand_table *demands, const struct cluster *cluster,
                        const struct workload *workload)
 {
@@ -61,7 +53,8 @@ void demand_table_find(struct demand_table *demands, const struct cluster *clust
         for (size_t number = 0; number < cluster->pools.count; number++) {
             const struct pool *pool = &cluster->pools.items[number];
             struct room_amounts node = room_of_node(pool);
-            pools[number] = demand_slots(&demand, &node, 1) > 0 && suits_some_part(pool, request);
+            pools[number] =
+                demand_slots(&demand, &node, 1) > 0 && pool_suits_some_part(pool, request);
         }
 
         demand.pools = intern_copy(&demands->pool_sets, pools, cluster->pools.count);

@@ -17,6 +17,7 @@
 #include "sim/study/compare_hardware.h"
 #include "sim/study/compare_option.h"
 #include "sim/study/compare_speeds.h"
+#include "sim/study/loss_limit.h"
 #include "sim/study/restriction_trial.h"
 
 // A smaller difference in the mean turnaround decides nothing, even if no noise hides it.
@@ -145,8 +146,8 @@ static size_t find_nearest(const struct comparison *comparison, const json_t *de
     for (size_t option = 0; option < comparison_option_count(comparison); option++) {
         const json_t *summary =
             json_object_get(described, comparison_option_name(comparison, option));
-        bool misses_only_goals = strcmp(json_text(summary, "shortfall"), "goals") == 0 &&
-                                 !json_is_true(json_object_get(summary, "loses_work"));
+        bool misses_only_goals =
+            strcmp(json_text(summary, "shortfall"), "goals") == 0 && !loses_work(summary);
         if (!misses_only_goals || !option_is_within_budget(comparison, option))
             continue;
 

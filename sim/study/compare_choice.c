@@ -87,7 +87,7 @@ void comparison_simulate_options(struct comparison *comparison)
 static bool loses_too_much(const struct comparison *comparison, const json_t *summary)
 {
     if (comparison_has_goals(comparison))
-        return json_is_true(json_object_get(summary, "loses_work"));
+        return loses_work(summary);
     return figure_get(summary, "lost_work.total") > comparison->least_lost_work + MAX_WORK_LOST;
 }
 

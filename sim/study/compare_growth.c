@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/study/loss_limit.h"
+
 #define MAX_LOAD_FACTOR 20.0
 #define MAX_SHARE_OF_JOB_LIMIT 0.9 // the number of jobs drawn varies, so some room is left
 
@@ -35,8 +37,7 @@ static int64_t max_tenths(const struct study *study)
 
 static bool still_passes(const json_t *summary)
 {
-    return json_is_true(json_object_get(summary, "meets")) &&
-           !json_is_true(json_object_get(summary, "loses_work"));
+    return json_is_true(json_object_get(summary, "meets")) && !loses_work(summary);
 }
 
 // Follows the search as far as the cache has its points. Returns whether it is over; if not,

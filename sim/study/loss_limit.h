@@ -11,3 +11,9 @@ bool goals_allow_rejections(struct goals goals);
 
 // Whether the losses that no goal bounds come to more than the limit.
 bool exceeds_loss_limit(const json_t *summary, struct goals goals);
+
+// The same, as a point's summary has it on record.
+static inline bool loses_work(const json_t *summary)
+{
+    return json_is_true(json_object_get(summary, "loses_work"));
+}

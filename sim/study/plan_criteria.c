@@ -45,11 +45,6 @@ static bool meets_goals(const json_t *summary)
     return json_is_true(json_object_get(summary, "meets"));
 }
 
-static bool loses_work(const json_t *summary)
-{
-    return json_is_true(json_object_get(summary, "loses_work"));
-}
-
 // Whether two points differ only in keys that leave the jobs as they are.
 static bool have_same_jobs(const json_t *summary, const json_t *other)
 {

@@ -1,15 +1,11 @@
 #include "sim/study/restriction_trial.h"
 
 #include "base/metrics/figure.h"
+#include "sim/study/loss_limit.h"
 
 static bool meets(const struct goal *goal, const json_t *summary)
 {
     return goal_allows(goal, goal_value(goal, summary));
-}
-
-static bool loses_work(const json_t *summary)
-{
-    return json_is_true(json_object_get(summary, "loses_work"));
 }
 
 static bool falls_short(const json_t *summary)

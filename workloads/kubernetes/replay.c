@@ -2,6 +2,7 @@
 // as long as it did.
 #include "base/util/format.h"
 #include "base/util/numbers.h"
+#include "base/util/sort.h"
 #include "workloads/kubernetes/contents.h"
 #include "workloads/kubernetes/dump.h"
 #include "workloads/traces/trace.h"
@@ -33,11 +34,6 @@ static int64_t time_run(const struct kube_dump *dump, const struct kube_pod *pod
     return max_i64(dump->latest - began, SECOND);
 }
 
-static int compare_times(const void *first, const void *second)
-{
-    return compare_i64(*(const int64_t *)first, *(const int64_t *)second);
-}
-
 // The median among the pods in this state, without the services; NEVER if there is none.
 static int64_t median_time_run(const struct kube_dump *dump, enum kube_state state)
 {
@@ -50,7 +46,7 @@ static int64_t median_time_run(const struct kube_dump *dump, enum kube_state sta
     if (times.count == 0)
         return NEVER;
 
-    qsort(times.items, times.count, sizeof *times.items, compare_times);
+    sort_i64(times.items, times.count);
     int64_t median = times.items[times.count / 2];
     array_free(&times);
     return median;

@@ -6,6 +6,7 @@
 // taken to start at the earliest submit time from which no jobs seem to be missing, and to end
 // where the submissions stop.
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "workloads/sacct/sacct.h"
 
 // If more jobs than this should have ended before the first that did, chance is no explanation: a
@@ -50,17 +51,6 @@ int64_t sacct_latest_time(const struct sacct *sacct)
     return latest;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
-static void sort_times(time_array *times)
-{
-    if (times->count > 0)
-        qsort(times->items, times->count, sizeof *times->items, compare_times);
-}
-
 static void keep_distinct(time_array *sorted)
 {
     size_t kept = 0;
@@ -91,8 +81,8 @@ static struct export_times collect_times(const struct sacct *sacct)
         }
     }
 
-    sort_times(&times.turnarounds);
-    sort_times(&times.arrivals);
+    sort_i64(times.turnarounds.items, times.turnarounds.count);
+    sort_i64(times.arrivals.items, times.arrivals.count);
     keep_distinct(&times.arrivals);
     return times;
 }
