@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 packages=(gcc libc6-dev make cmake pkg-config
-    libgsl-dev libyaml-dev libjansson-dev libyajl-dev libcsv-dev zlib1g-dev gnuplot-nox
+    libgsl-dev libyaml-dev libjansson-dev libyajl-dev libcsv-dev zlib1g-dev liblua5.4-dev gnuplot-nox
     libmicrohttpd-dev libwslay-dev libsqlite3-dev nettle-dev libcurl4-openssl-dev ca-certificates
     tzdata)
 
