@@ -2,12 +2,16 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/util/format.h"
 #include "base/util/limits.h"
 #include "base/util/memory.h"
 #include "base/util/units.h"
 #include "base/util/version.h"
 #include "loadgen/http/event_loop.h"
+#include "loadgen/http/send_once.h"
 
 enum {
     HTTP_OK = 200,
@@ -31,8 +35,7 @@ struct transfer {
 
     // The present request. The texts in `request` are not valid once it has been sent.
     struct http_request request;
-    bool may_resend;
-    int attempts; // how often libcurl has had a connection to send it on
+    struct send_once guard;
     int64_t received_size;
     byte_array body;
     char failure[CURL_ERROR_SIZE];
@@ -49,6 +52,10 @@ struct http_client {
     struct event_loop loop;
     int64_t max_connections;
 
+    // libcurl before 7.77 takes authorities only from a file, so `ca_pem` is put in one in memory.
+    int ca_descriptor; // or -1
+    struct phrase ca_path;
+
     // An entry for each credential. The last is in use, and requests in flight may have the others.
     ARRAY(struct header_lists) headers;
 
@@ -63,23 +70,6 @@ static long transfer_info(const struct transfer *transfer, CURLINFO what)
     long number = 0;
     curl_easy_getinfo(transfer->handle, what, &number);
     return number;
-}
-
-// libcurl's CURLOPT_PREREQFUNCTION. When a reused connection dies unanswered, libcurl sends the
-// request again on a new one. The head may have acted on the first, and would then be blamed for a
-// duplicate job, so only requests that change nothing may be resent.
-static int on_connected(void *context, char *address, char *own_address, int port, int own_port)
-{
-    (void)address;
-    (void)own_address;
-    (void)port;
-    (void)own_port;
-
-    struct transfer *transfer = context;
-    transfer->attempts++;
-    if (transfer->attempts > 1 && !transfer->may_resend)
-        return CURL_PREREQFUNC_ABORT;
-    return CURL_PREREQFUNC_OK;
 }
 
 // libcurl's CURLOPT_WRITEFUNCTION.
@@ -108,11 +98,11 @@ static void set_pem(CURL *handle, CURLoption option, const char *pem)
     curl_easy_setopt(handle, option, &blob);
 }
 
-static void configure_handle(CURL *handle, const struct http_config *config)
+static void configure_handle(CURL *handle, const struct http_client *client)
 {
+    const struct http_config *config = client->config;
     curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, (long)MAX_IDLE_SECONDS);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "headroom/" HEADROOM_VERSION);
 
     // It speaks to each head as that head's own clients do.
@@ -127,9 +117,9 @@ static void configure_handle(CURL *handle, const struct http_config *config)
     curl_easy_setopt(handle, CURLOPT_PROXY, "");
 
     curl_easy_setopt(handle, CURLOPT_SSLCERT, config->certificate);
-    set_pem(handle, CURLOPT_CAINFO_BLOB, config->ca_pem);
-    if (config->ca_file || config->ca_pem) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, config->ca_file);
+    const char *ca_file = config->ca_pem ? client->ca_path.text : config->ca_file;
+    if (ca_file) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
 }
@@ -145,10 +135,9 @@ static struct transfer *transfer_create(struct http_client *client)
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->failure);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_bytes);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(handle, CURLOPT_PREREQDATA, transfer);
+    send_once_attach(&transfer->guard, handle);
     event_loop_attach(&client->loop, handle);
-    configure_handle(handle, client->config);
+    configure_handle(handle, client);
 
     array_push(&client->transfers, transfer);
     return transfer;
@@ -157,6 +146,7 @@ static struct transfer *transfer_create(struct http_client *client)
 static void transfer_destroy(struct transfer *transfer)
 {
     curl_easy_cleanup(transfer->handle);
+    send_once_free(&transfer->guard);
     array_free(&transfer->body);
     free(transfer);
 }
@@ -189,12 +179,25 @@ void http_client_reload_credential(struct http_client *client)
     array_push(&client->headers, lists);
 }
 
+// Sets errno if it fails.
+static bool store_authorities(struct http_client *client)
+{
+    const char *pem = client->config->ca_pem;
+    if (!pem)
+        return true;
+
+    client->ca_descriptor = memfd_create("authorities", MFD_CLOEXEC);
+    client->ca_path = phrase_of("/proc/self/fd/%d", client->ca_descriptor);
+    return client->ca_descriptor >= 0 && dprintf(client->ca_descriptor, "%s", pem) >= 0;
+}
+
 struct http_client *http_client_create(const struct http_config *config, struct error *error)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);
 
     struct http_client *client = memory_zeroed(1, sizeof *client);
     client->config = config;
+    client->ca_descriptor = -1;
     client->multi = memory_checked(curl_multi_init());
     client->max_connections = max_i64(file_limit_raise() - SPARE_FILES, 1);
     http_client_reload_credential(client);
@@ -202,8 +205,8 @@ struct http_client *http_client_create(const struct http_config *config, struct 
     long max_idle = (long)min_i64(config->max_idle_connections, client->max_connections);
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, max_idle);
 
-    if (!event_loop_open(&client->loop, client->multi)) {
-        error_write(error, true, "cannot wait for replies: %s", strerror(errno));
+    if (!event_loop_open(&client->loop, client->multi) || !store_authorities(client)) {
+        error_write(error, true, "cannot prepare to send requests: %s", strerror(errno));
         http_client_destroy(client);
         return NULL;
     }
@@ -228,6 +231,8 @@ void http_client_destroy(struct http_client *client)
     curl_global_cleanup();
 
     event_loop_close(&client->loop);
+    if (client->ca_descriptor >= 0)
+        close(client->ca_descriptor);
     array_free(&client->headers);
     array_free(&client->transfers);
     array_free(&client->idle);
@@ -253,14 +258,14 @@ static void update_certificate(struct transfer *transfer)
     transfer->credential_number = client->headers.count;
 }
 
-static void set_request_options(struct http_client *client, CURL *handle,
-                                const struct http_request *request)
+static void set_request_options(struct transfer *transfer, const struct http_request *request)
 {
+    struct http_client *client = transfer->client;
+    CURL *handle = transfer->handle;
     client->url.count = 0;
     bytes_put(&client->url, client->config->url);
     bytes_put(&client->url, request->path);
     curl_easy_setopt(handle, CURLOPT_URL, client->url.items);
-    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
 
     int64_t timeout = client->config->timeout + request->stream_time;
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)((timeout + 999) / 1000));
@@ -275,12 +280,7 @@ static void set_request_options(struct http_client *client, CURL *handle,
         body = request->body;
     }
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
-
-    // CURLOPT_HTTPGET clears the body of the handle's previous request, and leaves the method.
-    if (strcmp(request->method, "POST") == 0)
-        curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, body);
-    else
-        curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
+    send_once_prepare(&transfer->guard, request->method, body);
 }
 
 void http_client_send(struct http_client *client, const struct http_request *request)
@@ -288,8 +288,6 @@ void http_client_send(struct http_client *client, const struct http_request *req
     struct transfer *transfer = acquire_transfer(client);
     transfer->is_busy = true;
     transfer->request = *request;
-    transfer->may_resend = strcmp(request->method, "GET") == 0;
-    transfer->attempts = 0;
     transfer->received_size = 0;
     transfer->body.count = 0;
     transfer->failure[0] = '\0';
@@ -297,7 +295,7 @@ void http_client_send(struct http_client *client, const struct http_request *req
         client->streams++;
 
     update_certificate(transfer);
-    set_request_options(client, transfer->handle, request);
+    set_request_options(transfer, request);
     CURLMcode added = curl_multi_add_handle(client->multi, transfer->handle);
     INVARIANT(added == CURLM_OK);
 
@@ -310,7 +308,7 @@ static enum http_delivery delivery_of(const struct transfer *transfer, CURLcode 
         return DELIVERY_ANSWERED;
     if (code == CURLE_OPERATION_TIMEDOUT)
         return DELIVERY_TIMED_OUT;
-    if (transfer->attempts > 0)
+    if (send_once_has_sent(&transfer->guard))
         return DELIVERY_BROKEN;
     if (code != CURLE_COULDNT_CONNECT)
         return DELIVERY_UNREACHABLE;
@@ -323,8 +321,7 @@ static enum http_delivery delivery_of(const struct transfer *transfer, CURLcode 
 
 static const char *failure_of(const struct transfer *transfer, CURLcode code)
 {
-    // Only on_connected aborts a request, when it refuses to resend it.
-    if (code == CURLE_ABORTED_BY_CALLBACK)
+    if (send_once_has_refused(code))
         return "the connection closed unanswered";
     if (*transfer->failure)
         return transfer->failure;

@@ -10,7 +10,7 @@
 
 // How to reach a server. The client borrows it.
 struct http_config {
-    const char *url;             // with no slash at its end
+    const char *url;             // http:// or https://, with no slash at its end
     ARRAY(const char *) headers; // "Name: value", sent with every request
     const char *ca_file;         // or NULL for the system's authorities
     const char *certificate;     // the client's own; or NULL
@@ -76,7 +76,7 @@ void http_client_destroy(struct http_client *client);
 // Has the requests from now on carry the token and the certificate that the config has by now.
 void http_client_reload_credential(struct http_client *client);
 
-// Starts the request at once, and copies its texts. Only a GET is ever sent twice.
+// Starts the request at once, and copies its texts. A POST with a body is never sent twice.
 void http_client_send(struct http_client *client, const struct http_request *request);
 
 // Returns when something has happened, or at this time on the monotonic clock.
