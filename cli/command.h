@@ -40,7 +40,8 @@ struct command {
     const char *details;  // whole lines for --help
     const char *examples; // whole lines for --help, indented
 
-    // Runs the command. On failure it fills in the call's error.
+    // Runs the command. On failure it fills in the call's error. NULL if this build leaves the
+    // command out.
     bool (*perform)(struct call *call);
 };
 

@@ -42,6 +42,11 @@ static void print_overview(FILE *file)
 static void print_command_help(const struct command *command)
 {
     printf("%s.\n\n", command->summary);
+    if (!command->perform) {
+        fputs(command->details, stdout);
+        return;
+    }
+
     printf("Usage: headroom %s %s%s\n\n", command->name, command->operands,
            command->options ? " [OPTIONS]" : "");
     printf("%s\n", command->details);
@@ -87,14 +92,18 @@ static bool run_command(const char *name, char **words, struct call *call)
     const struct command *command = find_command(name, &call->error);
     if (!command)
         return false;
-    if (!options_parse(&call->options, name, command->options, words, &call->error))
-        return false;
 
-    if (option_given(&call->options, OPTION_HELP)) {
+    bool is_parsed = options_parse(&call->options, name, command->options, words, &call->error);
+    if (is_parsed && option_given(&call->options, OPTION_HELP)) {
         print_command_help(command);
         return true;
     }
 
+    if (!command->perform)
+        return fail(&call->error, "`%s` was left out of this build; see `headroom %s --help`", name,
+                    name);
+    if (!is_parsed)
+        return false;
     if (!check_operands(command, &call->options.operands, &call->error))
         return false;
     junit_remove_earlier(call);

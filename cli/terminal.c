@@ -10,6 +10,7 @@
 
 #include "base/io/text.h"
 #include "base/util/memory.h"
+#include "base/util/utf8.h"
 
 #define START_BOLD "\033[1m"
 #define END_BOLD "\033[0m"
@@ -95,7 +96,7 @@ size_t terminal_width(const char *text)
     // The program's own locale stays "C", so that numbers are written alike everywhere.
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     if (!utf8)
-        return size;
+        return utf8_count(text);
 
     locale_t previous = uselocale(utf8);
     size_t width = width_in_locale(text);

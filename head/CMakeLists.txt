@@ -1,2 +1,2 @@
 add_layer(head FOLDERS state http
-          LINKS workloads PkgConfig::HTTP PkgConfig::NETTLE PkgConfig::SQLITE wslay)
+          LINKS workloads PkgConfig::MICROHTTPD PkgConfig::NETTLE PkgConfig::SQLITE wslay)

@@ -16,6 +16,9 @@
 enum { READ_END, WRITE_END };
 enum { CLOSED = -1, READ_SIZE = 1 << 14 };
 
+// The exit status by which a shell says so.
+enum { COMMAND_NOT_FOUND = 127 };
+
 // A child that has closed its output is about to end, and is looked at so often until it has.
 #define END_POLL_INTERVAL (SECOND / 1000)
 
@@ -28,9 +31,9 @@ static _Atomic pid_t running_group;
 struct launch {
     const char *const *arguments;
     const char *const *environment;
-    const char *folder; // or NULL
-    int64_t deadline;   // on the monotonic clock; or NEVER
-    size_t max_output;  // or 0
+    int input;         // the descriptor of its standard input; or CLOSED for none
+    int64_t deadline;  // on the monotonic clock; or NEVER
+    size_t max_output; // or 0
 };
 
 // The child would inherit the signals that this process blocks, and its ignoring of SIGPIPE.
@@ -56,11 +59,12 @@ static bool spawn(const struct launch *launch, int out, int err, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (launch->input == CLOSED)
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    else
+        posix_spawn_file_actions_adddup2(&actions, launch->input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-    if (launch->folder)
-        posix_spawn_file_actions_addchdir_np(&actions, launch->folder);
 
     bool has_own_group = launch->deadline != NEVER;
     posix_spawnattr_t attributes;
@@ -144,6 +148,7 @@ static void collect_output(struct child *child, int out_pipe, int err_pipe,
     bytes_put(&out, "");
     bytes_put(&err, "");
     child->out = out.items;
+    child->out_size = out.count;
     child->err = err.items;
 }
 
@@ -165,6 +170,7 @@ static void wait_for_end(struct child *child, pid_t pid, int64_t deadline)
     bool was_cut_off = child->timed_out || child->overflowed;
     if (!was_cut_off && wait_until(pid, deadline, &status)) {
         child->succeeded = status == 0;
+        child->exit_status = WEXITSTATUS(status);
     } else {
         child->timed_out = !child->overflowed;
         child_kill_running();
@@ -192,18 +198,46 @@ static struct child run(const struct launch *launch)
     return child;
 }
 
-struct child child_run(const char *const *arguments, const char *folder)
+struct child child_run_on(const char *const *arguments, int input)
 {
     return run(&(struct launch){.arguments = arguments,
                                 .environment = (const char *const *)environ,
-                                .folder = folder,
+                                .input = input,
                                 .deadline = NEVER});
+}
+
+// posix_spawn can change the folder only from glibc 2.29 on, so a shell does it. The shell gets the
+// words as arguments, and so does not interpret them.
+static struct child run_in_folder(const char *const *arguments, const char *folder)
+{
+    ARRAY(const char *) words = {0};
+    array_push(&words, "/bin/sh");
+    array_push(&words, "-c");
+    array_push(&words, "CDPATH= cd -P -- \"$0\" && exec \"$@\"");
+    array_push(&words, folder);
+    for (const char *const *word = arguments; *word; word++)
+        array_push(&words, *word);
+    array_push(&words, NULL);
+
+    struct child child = child_run_on(words.items, CLOSED);
+    if (child.exit_status == COMMAND_NOT_FOUND)
+        child.started = false;
+    array_free(&words);
+    return child;
+}
+
+struct child child_run(const char *const *arguments, const char *folder)
+{
+    if (folder)
+        return run_in_folder(arguments, folder);
+    return child_run_on(arguments, CLOSED);
 }
 
 struct child child_run_within(const char *const *arguments, struct child_limits limits)
 {
     return run(&(struct launch){.arguments = arguments,
                                 .environment = limits.environment,
+                                .input = CLOSED,
                                 .max_output = limits.max_output,
                                 .deadline = clock_now(CLOCK_MONOTONIC) + limits.timeout});
 }

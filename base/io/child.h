@@ -1,4 +1,4 @@
-// Runs another program, with no shell in between.
+// Runs another program. No shell interprets its arguments.
 #pragma once
 
 #include <stdint.h>
@@ -10,7 +10,9 @@ struct child {
     bool succeeded;  // it exited with status 0
     bool timed_out;  // it was killed for taking too long
     bool overflowed; // it was killed for writing too much
+    int exit_status; // if it exited
     char *out;       // its standard output; never NULL
+    size_t out_size; // in bytes, of which some may be zero
     char *err;       // its standard error, without the line ends at its end; never NULL
 };
 
@@ -19,6 +21,9 @@ struct child {
 // result to child_free.
 struct child child_run(const char *const *arguments, const char *folder);
 void child_free(struct child *child);
+
+// As child_run, in our own working folder, and with an open file as the command's standard input.
+struct child child_run_on(const char *const *arguments, int input);
 
 struct child_limits {
     const char *const *environment; // all of its variables, ending with NULL

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/io/manifest.h"
@@ -85,6 +86,12 @@ static bool is_dot_or_dot_dot(const char *name)
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
+// glibc has getdents64 only from 2.30 on.
+static ssize_t read_entries(int descriptor, char *entries, size_t capacity)
+{
+    return syscall(SYS_getdents64, descriptor, entries, capacity);
+}
+
 // Removes a file, or a folder with all that is in it. A signal handler may run this, so it uses
 // bare system calls and not readdir, which allocates.
 static void remove_tree(int parent, const char *name)
@@ -96,7 +103,7 @@ static void remove_tree(int parent, const char *name)
     }
 
     _Alignas(struct dirent64) char entries[4096];
-    ssize_t size = getdents64(descriptor, entries, sizeof entries);
+    ssize_t size = read_entries(descriptor, entries, sizeof entries);
     while (size > 0) {
         for (ssize_t offset = 0; offset < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
@@ -104,7 +111,7 @@ static void remove_tree(int parent, const char *name)
                 remove_tree(descriptor, entry->d_name);
             offset += entry->d_reclen;
         }
-        size = getdents64(descriptor, entries, sizeof entries);
+        size = read_entries(descriptor, entries, sizeof entries);
     }
 
     close(descriptor);

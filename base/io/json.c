@@ -51,7 +51,9 @@ json_t *json_find(const json_t *tree, const char *path)
 
     // Any dot may be the one that ends the first key, so try each in turn.
     for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.')) {
-        const json_t *child = json_object_getn(tree, path, (size_t)(dot - path));
+        char *key = memory_checked(strndup(path, (size_t)(dot - path)));
+        const json_t *child = json_object_get(tree, key);
+        free(key);
         if (!child)
             continue;
         found = json_find(child, dot + 1);

@@ -19,7 +19,6 @@ enum { MAX_EXPANSION = 200 };
 enum {
     READ_SIZE = 1 << 18,
     SPARE_SIZE = 1 + TEXT_PADDING, // for a last '\n' and the padding
-    MAX_UTF8_LENGTH = 4,           // the bytes of one character
 };
 
 struct byte_order_mark {
@@ -207,7 +206,7 @@ static bool convert(struct text *text, size_t start, const char *encoding, struc
 
     char *in = text->bytes + start;
     size_t in_left = text->size - start;
-    size_t out_left = MAX_UTF8_LENGTH * in_left;
+    size_t out_left = UTF8_MAX_SIZE * in_left;
     char *converted = memory_resize(NULL, out_left + SPARE_SIZE, 1);
     char *out = converted;
     bool is_valid = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;

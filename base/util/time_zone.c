@@ -113,10 +113,15 @@ static bool zone_exists(const char *name)
     if (strlen(name) > MAX_NAME_LENGTH || strchr(name, '.') || name[0] == '/')
         return false;
 
+    const char *database = getenv("TZDIR");
+    if (!database || !*database)
+        database = "/usr/share/zoneinfo";
+
+    char *path = memory_format("%s/%s", database, name);
     struct stat status;
-    if (stat(phrase_of("/usr/share/zoneinfo/%s", name).text, &status) != 0)
-        return false;
-    return S_ISREG(status.st_mode);
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    free(path);
+    return is_file;
 }
 
 const struct time_zone *time_zone_find(const char *name)

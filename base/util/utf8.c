@@ -1,10 +1,18 @@
 #include "base/util/utf8.h"
 
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_CODE_POINT = 0x10ffff, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff };
+
+// For each size in bytes.
+static const uint32_t MIN_CODE_POINTS[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+
+static bool is_character(uint32_t code_point)
+{
+    bool is_surrogate = code_point >= FIRST_SURROGATE && code_point <= LAST_SURROGATE;
+    return code_point <= MAX_CODE_POINT && !is_surrogate;
+}
 
 // Every byte of a character after its first has the form 10xxxxxx.
 static bool is_continuation(char byte)
@@ -41,15 +49,12 @@ static size_t character_size(const char *text)
     }
 
     // Only the shortest encoding of a code point is valid.
-    static const uint32_t MIN_CODE_POINTS[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    bool is_surrogate = code_point >= FIRST_SURROGATE && code_point <= LAST_SURROGATE;
-    if (code_point < MIN_CODE_POINTS[size] || code_point > MAX_CODE_POINT || is_surrogate)
+    if (code_point < MIN_CODE_POINTS[size] || !is_character(code_point))
         return 0;
     return size;
 }
 
-// Returns the number of bytes before the first invalid one, or before the end.
-static size_t valid_length(const char *text)
+size_t utf8_valid_length(const char *text)
 {
     size_t length = 0;
     while (text[length]) {
@@ -63,7 +68,35 @@ static size_t valid_length(const char *text)
 
 bool utf8_is_valid(const char *text)
 {
-    return text[valid_length(text)] == '\0';
+    return text[utf8_valid_length(text)] == '\0';
+}
+
+size_t utf8_count(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        if (!is_continuation(*text))
+            count++;
+    return count;
+}
+
+size_t utf8_encode(uint32_t code_point, char *bytes)
+{
+    if (!is_character(code_point))
+        return 0;
+
+    size_t size = 1;
+    while (size < UTF8_MAX_SIZE && code_point >= MIN_CODE_POINTS[size + 1])
+        size++;
+
+    for (size_t index = size - 1; index > 0; index--) {
+        bytes[index] = (char)(0x80 | (code_point & 0x3f));
+        code_point >>= 6;
+    }
+
+    static const uint8_t FIRST_BYTE_MARKS[] = {[1] = 0, [2] = 0xc0, [3] = 0xe0, [4] = 0xf0};
+    bytes[0] = (char)(FIRST_BYTE_MARKS[size] | code_point);
+    return size;
 }
 
 size_t utf8_cut(const char *text, size_t max_size)
@@ -82,7 +115,7 @@ size_t utf8_cut(const char *text, size_t max_size)
 
 void utf8_repair(char *text)
 {
-    for (text += valid_length(text); *text; text += valid_length(text))
+    for (text += utf8_valid_length(text); *text; text += utf8_valid_length(text))
         *text = '?';
 }
 

@@ -9,8 +9,21 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+// The bytes of the longest character.
+enum { UTF8_MAX_SIZE = 4 };
 
 bool utf8_is_valid(const char *text);
+
+// Returns the number of bytes before the first invalid one, or before the end.
+size_t utf8_valid_length(const char *text);
+
+// Returns the number of characters.
+size_t utf8_count(const char *text);
+
+// Writes a character, and returns its size; or 0 if Unicode can have none of that number.
+size_t utf8_encode(uint32_t code_point, char *bytes);
 
 // Returns how many bytes of `text` to keep so that they are at most `max_size` and do not end
 // inside a character.

@@ -1,11 +1,11 @@
 // `headroom merge`: joins the result folders of the shards of a sweep or a stress test.
+#include "cli/commands/merge.h"
+
 #include <unistd.h>
 
 #include "base/io/text.h"
 #include "base/util/memory.h"
-#include "cli/commands/stress.h"
 #include "cli/commands/study_command.h"
-#include "loadgen/run/shard_merge.h"
 #include "sim/study/shards.h"
 
 static const char *path_in(struct call *call, const char *folder, const char *name)
@@ -42,9 +42,8 @@ static bool copy_scenario(struct output *output, const char *folder, struct call
     return true;
 }
 
-// `shard_file` names a file that every shard has, by which one is recognised in the --out folder.
-static bool open_output(struct output *output, struct texts folders, const char *shard_file,
-                        struct call *call)
+bool merge_open_output(struct output *output, struct texts folders, const char *shard_file,
+                       struct call *call)
 {
     if (!copy_scenario(output, folders.items[0], call))
         return false;
@@ -65,23 +64,9 @@ static bool merge_sweep(struct output *output, struct sweep *sweep, struct texts
 {
     if (!shards_merge(sweep, folders, &call->options.arena, &call->error))
         return false;
-    if (!open_output(output, folders, SHARD_FILE, call))
+    if (!merge_open_output(output, folders, SHARD_FILE, call))
         return false;
     return sweep_output_finish(output, call, sweep, NULL);
-}
-
-static bool merge_stress(struct output *output, struct texts folders, struct call *call)
-{
-    output->summary =
-        shard_merge_summary(folders.items, folders.count, &call->warnings, &call->error);
-    if (!output->summary)
-        return false;
-
-    if (!open_output(output, folders, TEST_SHARD_FILE, call))
-        return false;
-    if (!shard_merge_rows(folders.items, folders.count, output->folder, &call->error))
-        return false;
-    return stress_conclude(output, call, NULL);
 }
 
 static bool perform(struct call *call)

@@ -35,6 +35,13 @@ function(add_folder_sources target)
                                              $<$<BOOL:${HEADROOM_STRICT}>:-Werror>)
 endfunction()
 
+# remove_sources(TARGET REGEX) takes the files whose paths match out of TARGET.
+function(remove_sources target regex)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources EXCLUDE REGEX "${regex}")
+    set_target_properties(${target} PROPERTIES SOURCES "${sources}")
+endfunction()
+
 # add_layer(NAME FOLDERS folder... LINKS library...)
 function(add_layer name)
     cmake_parse_arguments(layer "" "" "FOLDERS;LINKS" ${ARGN})

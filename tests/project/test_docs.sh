@@ -73,6 +73,7 @@ run_examples() {
         case $block in
         *.sh)
             grep -q '^headroom' "$block" || continue
+            grep -qFf left-out "$block" && continue
             command=(bash -ex "$block")
             ;;
         *.yaml | *.csv) command=(headroom show "$block") ;;
@@ -133,6 +134,7 @@ grep -q 'links to #comment' <(check_links broken.md) || fail "A broken anchor we
 
 # The pages share one folder, so that later examples can use the files that the README's write.
 write_readers_files
+headroom --help | sed -n 's/^  \([a-z]*\)  *Left out.*/headroom \1/p' >left-out
 for page in "${pages[@]}"; do
     run_examples "$page"
 done

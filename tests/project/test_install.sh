@@ -11,8 +11,10 @@ PATH=$prefix/bin:$PATH
 headroom run leftover-gpus --out result &>/dev/null
 [ -s result/plots/use.svg ]
 
-grep -qxF '.B \-\-max\-in\-flight N' share/man/man1/headroom.1
-[ "$(grep -c '^\.SS' share/man/man1/headroom.1)" = "$(grep -c '^\.EE' share/man/man1/headroom.1)" ]
+manual=share/man/man1/headroom.1
+grep -qxF '.B \-\-no\-report' $manual
+[ "$(grep -c '^\.SS' $manual)" = "$(grep -cE '^\.EE|^Left out' $manual)" ]
+[ "$(grep -c '^\.EX' $manual)" = "$(grep -c '^\.EE' $manual)" ]
 
 # shellcheck source=scripts/packaging/completion.bash
 source share/bash-completion/completions/headroom
@@ -25,11 +27,13 @@ completes() {
 completes 'plan pack' p
 completes two-teams run tw
 completes --replications sweep burst --rep
-completes slurm stress burst --api s
+grep -q '^  stress  *Left out' <(headroom --help) || completes slurm stress burst --api s
 completes '' run burst --out fa
 
 # A library that was built with a sanitizer cannot be used without it.
 grep -q 'HEADROOM_SANITIZE:STRING=$' "$build/CMakeCache.txt" || exit 0
+# The static program comes without the library.
+grep -q 'HEADROOM_STATIC:BOOL=OFF' "$build/CMakeCache.txt" || exit 0
 folder=$(dirname "$(find . -name libheadroom.so)")
 read -ra flags < <(PKG_CONFIG_PATH=$folder/pkgconfig pkg-config --cflags --libs headroom)
 cc -Wall -Werror share/doc/headroom/library/example/backfill.c "${flags[@]}" -o example
