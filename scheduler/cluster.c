@@ -61,6 +61,15 @@ bool cluster_has_failures(const struct cluster *cluster)
     return false;
 }
 
+bool cluster_scales(const struct cluster *cluster)
+{
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        if (cluster->pools.items[index].autoscale.is_on)
+            return true;
+    }
+    return false;
+}
+
 bool cluster_has_taints(const struct cluster *cluster)
 {
     for (size_t index = 0; index < cluster->pools.count; index++) {

@@ -50,6 +50,29 @@ struct outage {
     int64_t to;
 };
 
+struct distribution;
+
+// The `idle` of a pool that leaves it to the autoscaler's rule.
+#define IDLE_BY_RULE (-1)
+
+// How a pool grows and shrinks. The pool's `nodes` are the most that it may have. Zeroed for a pool
+// whose nodes are always there.
+struct autoscale {
+    bool is_on;
+    uint32_t min; // the pool starts with its first so many nodes
+    int64_t idle; // a node without jobs is removed after so long; or NEVER, or IDLE_BY_RULE
+
+    int64_t boot;                          // from a node's launch until it is up: the typical time
+    const struct distribution *boot_draws; // for the drivers; NULL if every boot takes that time
+};
+
+// How the provider takes a pool's nodes away. Zeroed if it does not. Such a pool has `autoscale`
+// on, even if its size is fixed, so that its nodes are replaced.
+struct spot {
+    int64_t mean_lifetime; // from when a node is up
+    int64_t notice;
+};
+
 // Nodes that are alike in everything. Where partitions, weights or features cut across one kind of
 // hardware, several of these share a name: users see one pool, and these are its parts.
 struct pool {
@@ -74,6 +97,9 @@ struct pool {
     double price_per_hour;
     double purchase_price;
     int64_t lifetime; // over which the purchase is written off; 0 for DEFAULT_LIFETIME
+
+    struct autoscale autoscale;
+    struct spot spot;
 
     // Zeroed where each GPU is one device, and all are alike.
     const struct device_kind *kinds;
@@ -141,6 +167,9 @@ struct cluster {
     size_t reservation_count;
     const struct node_event *node_events;
     size_t node_event_count;
+
+    // The most nodes that the pools which scale may have together, as Ray's `max_workers`; or 0.
+    uint32_t max_scaled_nodes;
 };
 
 // In ten-thousandths.
@@ -168,6 +197,7 @@ struct capacity cluster_capacity(const struct cluster *cluster);
 int32_t cluster_max_devices_per_node(const struct cluster *cluster);
 bool cluster_has_sharing(const struct cluster *cluster);
 bool cluster_has_failures(const struct cluster *cluster);
+bool cluster_scales(const struct cluster *cluster);
 bool cluster_has_taints(const struct cluster *cluster);
 
 // NULL if there is none of that name.

@@ -7,6 +7,7 @@ const char *const CAUSE_NAMES[CAUSES] = {
     [CAUSE_RESERVATION] = "reservation",
     [CAUSE_DEPENDENCY] = "dependency",
     [CAUSE_DOWN] = "down",
+    [CAUSE_BOOT] = "boot",
     [CAUSE_FULL] = "full",
     [CAUSE_FRAGMENTED] = "fragmented",
     [CAUSE_CPU] = "cpu",

@@ -79,6 +79,7 @@ void schedule_free(struct schedule *schedule)
     array_free(&schedule->history.moments);
     array_free(&schedule->history.blames);
 
+    array_free(&schedule->instances);
     arena_free(&schedule->arena);
     *schedule = (struct schedule){0};
 }

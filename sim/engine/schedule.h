@@ -6,6 +6,7 @@
 #include "base/util/arena.h"
 #include "base/util/array.h"
 #include "base/util/numbers.h"
+#include "scheduler/instance.h"
 #include "scheduler/job_state.h"
 #include "scheduler/lifecycle/lifecycle.h"
 #include "sim/engine/causes.h"
@@ -59,6 +60,7 @@ struct attempt {
     int64_t start;
     int64_t deadline;          // when the reservation that it ran in ended; NEVER for no such time
     int64_t end;               // NEVER if the clock stopped first
+    int64_t notice;            // how long before its end it was told that a node would go; or 0
     int64_t length;            // of the work that the job had left, with the checkpoints
     size_t first_attempt_node; // in the history's `attempt_nodes`
     size_t attempt_node_count;
@@ -172,6 +174,10 @@ struct schedule {
     bool *lost_dependents;     // see lost_dependents.h; NULL if there are none
     uint32_t *parts;           // of its request, in its last attempt; NULL if all are 0
     uint32_t *queue_positions; // from 1, or 0; NULL unless the history is kept and jobs still wait
+
+    // Those of the pools that scale, in order of launch. Any of their times may lie after the end
+    // of the run, so clip them to sim_config_measured_end.
+    ARRAY(struct instance) instances;
 
     const char **rejections; // by request: why it can never run, or NULL
     int64_t makespan;        // when the last job ended, or the clock stopped

@@ -7,7 +7,8 @@ build=$(dirname "$1")
 folders=(
     base/util base/io base/metrics
     scheduler scheduler/nodes scheduler/limits scheduler/queue scheduler/planner scheduler/placement
-    scheduler/core scheduler/policies scheduler/lifecycle scheduler/lib scheduler/lib/example
+    scheduler/core scheduler/scaling scheduler/policies scheduler/lifecycle
+    scheduler/lib scheduler/lib/example
     workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
     workloads/traces workloads/sacct workloads/snapshot workloads/kubernetes workloads
     sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/capture sim/audit sim/results sim/explain

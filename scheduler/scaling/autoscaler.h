@@ -1,0 +1,103 @@
+// The autoscaler decides when the pools that scale launch and remove nodes. This file has what all
+// its rules share: which nodes are there, which are idle, and when the next round is due. Like the
+// scheduler it has no clock. lifecycle/provider.h carries its decisions out.
+//
+//     ABSENT -- launch --> BOOTING -- boot --> UP -- notice --> LEAVING
+//        ^                                      |                  |
+//        '------------------ removal -----------'------------------'
+//
+// The scheduler has all the nodes that a pool may ever have, but starts jobs only on those that are
+// UP. The cost of a round does not depend on how many are ABSENT.
+#pragma once
+
+#include "base/util/bitset.h"
+#include "base/util/heap.h"
+#include "scheduler/instance.h"
+#include "scheduler/scaling/autoscaler_rule.h"
+
+enum node_phase { PHASE_UP, PHASE_ABSENT, PHASE_BOOTING, PHASE_LEAVING };
+
+// Its nodes are known by their places in it, from 0.
+struct scaling_pool {
+    const struct pool *spec;
+    int64_t idle_timeout; // or NEVER
+    uint32_t *nodes;      // by place
+
+    uint32_t launched; // how many nodes are not ABSENT
+    uint32_t booting;
+    struct bitset absent;
+    struct bitset present; // those that are not ABSENT
+    struct heap idle;      // those that have booted and have no job, by since when
+};
+
+struct node_removal {
+    uint32_t node;
+    enum removal cause;
+};
+
+// What one round has decided. The phases show it already.
+struct scaling_decisions {
+    ARRAY(uint32_t) launches;
+    ARRAY(struct node_removal) removals;
+};
+
+struct autoscaler {
+    struct scheduler *scheduler;
+    const struct cluster *cluster;
+    const struct autoscaler_rule *rule;
+    void *rule_state;
+
+    ARRAY(struct scaling_pool) pools; // only those that scale, in the cluster's order
+    struct scaling_pool **by_pool;    // by the cluster's pools; NULL for one that does not scale
+    uint8_t *phases;                  // by node: an enum node_phase. A fixed pool's are all UP.
+    uint32_t *places;                 // by node
+    uint32_t launched;                // in all the pools
+
+    int64_t now;
+    int64_t last_round;
+    int64_t next_round; // or NEVER
+    uint64_t as_of;     // counts the changes to jobs and nodes that the last round has seen
+    struct scaling_decisions decisions;
+    struct arena arena;
+};
+
+// For the provider.
+
+// The scheduler is borrowed, and must have no job yet. All nodes of the pools that scale become
+// ABSENT, even a pool's first `min`.
+struct autoscaler *autoscaler_create(struct scheduler *scheduler);
+void autoscaler_destroy(struct autoscaler *autoscaler);
+
+// Goes on with the scheduler that has come of compacting the last one.
+void autoscaler_change_scheduler(struct autoscaler *autoscaler, struct scheduler *scheduler);
+
+// Each tells of a change that the autoscaler has not decided. Evicting jobs is the caller's part.
+void autoscaler_set_phase(struct autoscaler *autoscaler, uint32_t node, enum node_phase phase,
+                          int64_t now);
+
+// Call it after each pass, and at `next_round`. It makes a round if one is due. The result is valid
+// until the next call, and the caller must evict the jobs of the nodes that were removed.
+const struct scaling_decisions *autoscaler_update(struct autoscaler *autoscaler, int64_t now);
+
+// For rules.
+
+// How many more nodes the pool may launch, by its own maximum and the cluster's.
+uint32_t autoscaler_room(const struct autoscaler *autoscaler, const struct scaling_pool *pool);
+
+// The first node from this place on that could be launched: it is ABSENT, and no outage keeps it
+// down. NO_INDEX if there is none.
+uint32_t autoscaler_next_absent(const struct autoscaler *autoscaler,
+                                const struct scaling_pool *pool, uint32_t place);
+
+// The node must be one that could be launched, in a pool that has room.
+void autoscaler_launch(struct autoscaler *autoscaler, uint32_t node);
+
+// The node must have booted. If it has jobs, they are evicted.
+void autoscaler_remove(struct autoscaler *autoscaler, uint32_t node);
+
+// Since when a node that has booted has had no job; NEVER if it has one, or has not booted.
+int64_t autoscaler_idle_since(const struct autoscaler *autoscaler, uint32_t node);
+
+// Asks for a round at this time, or at the first of the rule's after it, even if nothing happens
+// meanwhile. Each round must ask anew.
+void autoscaler_ask_for_round(struct autoscaler *autoscaler, int64_t time);
