@@ -7,6 +7,7 @@
 
 #include "base/util/money.h"
 #include "scheduler/taints.h"
+#include "sim/scenario/cluster/pool_scaling.h"
 #include "sim/scenario/cluster/pools.h"
 #include "workloads/model/value.h"
 
@@ -279,6 +280,8 @@ struct pool_key {
 // The keys are read in this order, so a reader may use the members of the rows above it.
 static const struct pool_key POOL_KEYS[] = {
     {"nodes", .read = read_nodes},
+    {"autoscale", .read = pool_read_autoscale},
+    {"spot", .read = pool_read_spot},
     {"cpus", .member = MEMBER(cpus), .example = "64", .quantity = QUANTITY_AMOUNT},
     {"memory", .member = MEMBER(memory), .example = "512GiB", .quantity = QUANTITY_MEMORY},
     {"gpus", .read = read_gpus},

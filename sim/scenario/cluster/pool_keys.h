@@ -21,6 +21,7 @@ struct pool_reader {
     struct arena *arena;
 
     // What the keys give that is no member of the pool. Each is zeroed without its key.
+    int64_t min_nodes; // of `autoscale`, in all its parts
     int64_t nodes_per_rack;
     const struct reservation *maintenance;
     size_t maintenance_count;

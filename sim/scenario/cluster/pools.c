@@ -7,6 +7,7 @@
 #include "sim/scenario/cluster/cluster_limits.h"
 #include "sim/scenario/cluster/pool_keys.h"
 #include "sim/scenario/cluster/pool_resize.h"
+#include "sim/scenario/cluster/pool_scaling.h"
 #include "sim/scenario/cluster/racks.h"
 
 bool pools_add(struct cluster *cluster, struct pool pool, int64_t nodes, struct origin origin,
@@ -127,7 +128,7 @@ static bool read_each_pool(struct cluster *cluster, const struct doc *map,
             ok = add_pool(cluster, item, &reader, error);
         else
             ok = change_pool(cluster, item, &reader, error);
-        if (!ok)
+        if (!ok || !pool_finish_scaling(cluster, item, &reader, error))
             return false;
 
         pool_add_maintenance(cluster, &reader);
