@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/util/memory.h"
+#include "head/http/digest.h"
 #include "head/http/listener.h"
 #include "head/http/reply.h"
 
@@ -16,7 +17,7 @@ void access_digest_token(const char *token, uint8_t digest[SHA256_DIGEST_SIZE])
     struct sha256_ctx hash;
     sha256_init(&hash);
     sha256_update(&hash, strlen(token), (const uint8_t *)token);
-    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+    DIGEST_FINISH(sha256, &hash, SHA256_DIGEST_SIZE, digest);
 }
 
 // Digests are compared, so that the time taken tells nothing of the token, not even its length.

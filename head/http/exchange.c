@@ -8,6 +8,9 @@
 #include "head/http/reply.h"
 #include "head/http/routes.h"
 
+// libmicrohttpd's name for this status depends on its version.
+enum { HTTP_CONTENT_TOO_LARGE = 413 };
+
 #define MAX_PACKAGE_BYTES (100 * MIB)
 
 // A refused body is still read, up to this size, or the client would miss the answer.
@@ -46,7 +49,7 @@ static void refuse_if_too_large(struct exchange *exchange, uint64_t body_size)
     if (exchange->route->body == BODY_PACKAGE)
         max_size = MAX_PACKAGE_BYTES;
     if (body_size > (uint64_t)max_size)
-        reply_error(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %s",
+        reply_error(exchange, HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %s",
                     human_memory((double)max_size).text);
 }
 

@@ -14,6 +14,7 @@
 #include <wslay/wslay.h>
 
 #include "base/util/memory.h"
+#include "head/http/digest.h"
 #include "head/http/job_log.h"
 #include "head/http/job_routes.h"
 #include "head/http/reply.h"
@@ -268,7 +269,7 @@ static struct phrase accept_value(const char *key)
     sha1_init(&hash);
     sha1_update(&hash, strlen(key), (const uint8_t *)key);
     sha1_update(&hash, strlen(GUID), (const uint8_t *)GUID);
-    sha1_digest(&hash, sizeof digest, digest);
+    DIGEST_FINISH(sha1, &hash, sizeof digest, digest);
 
     struct phrase value = {.text = ""};
     base64_encode_raw(value.text, sizeof digest, digest);
