@@ -5,6 +5,7 @@
 #include "base/util/names.h"
 #include "base/util/units.h"
 #include "scheduler/accounts.h"
+#include "scheduler/own_rules.h"
 #include "scheduler/pod_rules.h"
 
 enum policy_part {
@@ -101,6 +102,7 @@ struct preemption {
 // It borrows its lists.
 struct policy {
     uint32_t rules[POLICY_PARTS]; // for each part, a row of policy_rules
+    struct own_rules own;         // these take the place of those rows
 
     int64_t ageing;      // the wait that is worth one level of priority; 0 for none
     int64_t half_life;   // of a user's past use
@@ -124,6 +126,9 @@ struct policy {
 // The names of the rules for a part.
 struct names policy_rules(enum policy_part part);
 
+// The user's own rule for a part, or NULL.
+const struct own_rule *policy_own_rule(const struct policy *policy, enum policy_part part);
+
 // For output only. To learn what a policy does, ask for a trait.
 const char *policy_rule_name(const struct policy *policy, enum policy_part part);
 
@@ -141,6 +146,11 @@ double policy_share(const struct policy *policy, const char *user);
 bool policy_uses_limits(const struct policy *policy);
 bool policy_uses_priorities(const struct policy *policy);
 bool policy_tells_users_apart(const struct policy *policy);
+
+static inline bool policy_has_own_rules(const struct policy *policy)
+{
+    return policy->own.order || policy->own.placement;
+}
 
 static inline bool policy_preempts(const struct policy *policy)
 {

@@ -12,7 +12,8 @@
 const struct policy_key POLICY_KEYS[] = {
     {"ageing", DURATION(ageing, 0), .example = "1h", .allows_none = true,
      .needs = "order: priority"},
-    {"half_life", DURATION(half_life, 7 * DAY), .example = "7d", .needs = "order: fair-share"},
+    {"half_life", DURATION(half_life, 7 * DAY), .example = "7d",
+     .needs = "order: fair-share, or a script"},
     {"shares", .is_map = true, .needs_past_use = true,
      .needs =
          "order: fair-share, or Slurm's order with a fair_share_weight or PriorityWeightFairshare"},
@@ -94,6 +95,7 @@ void policy_set_default_values(struct policy *policy)
 struct policy policy_scale_time(const struct policy *policy, int64_t speed)
 {
     struct policy scaled = *policy;
+    scaled.own.speed = speed;
     for (size_t index = 0; value_at(index); index++) {
         const struct policy_value *value = value_at(index);
         if (value->type != POLICY_VALUE_DURATION)

@@ -1,5 +1,6 @@
 #include "base/io/doc_write.h"
 
+#include <string.h>
 #include <yaml.h>
 
 #include "base/io/doc_read.h"
@@ -33,6 +34,8 @@ static void write_text(struct yaml_writer *writer, const char *text)
     yaml_scalar_style_t style = YAML_ANY_SCALAR_STYLE;
     if (doc_is_null_word(text))
         style = YAML_SINGLE_QUOTED_SCALAR_STYLE;
+    if (strchr(text, '\n'))
+        style = YAML_LITERAL_SCALAR_STYLE;
 
     yaml_event_t event;
     bool is_made = yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text,

@@ -160,6 +160,7 @@ struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, us
     fresh->queue.floor = scheduler->queue.floor;
     fresh->queue.submissions = scheduler->queue.submissions;
 
+    own_state_carry_over(fresh, scheduler);
     move_node_states(fresh, scheduler);
     move_jobs(fresh, scheduler);
     for (size_t index = 0; index < held_count; index++) {

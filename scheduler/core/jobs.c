@@ -49,6 +49,8 @@ uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submis
     entry->key = key_of(scheduler, job, entry->limit);
 
     variants_note_submit(scheduler, ticket, job->time);
+    if (scheduler->own)
+        own_note_submit(scheduler, ticket, job);
     if (scheduler->has_limits)
         limits_count_submitted(&scheduler->limits, queue_shape_of(queue, ticket)->limits, 1);
     return ticket;
@@ -56,6 +58,8 @@ uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submis
 
 void scheduler_enqueue(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
+    if (scheduler->own)
+        own_note_queued(scheduler, ticket);
     if (!scheduler->has_variants) {
         queue_insert(&scheduler->queue, ticket);
         return;
@@ -152,6 +156,8 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
             request.may_add_tasks = false;
         permits_narrow_placement(scheduler, &request.shape, &request.view);
     }
+    if (scheduler->own)
+        own_note_placing(scheduler, ticket);
     placer_place(&scheduler->placer, &request, &job->allocation);
     scheduler_take_allocation(scheduler, job);
     return job;

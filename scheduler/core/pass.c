@@ -75,6 +75,10 @@ bool pass_backfill_preempts(const struct pass *pass)
 void pass_prepare_order(struct pass *pass)
 {
     const struct order_rule *rule = pass->rules->order;
+    if (rule->is_own) {
+        pass->scheduler->own->are_ranks_stale = true;
+        own_rank_jobs(pass->scheduler);
+    }
     if (!rule->floor && !rule->prepare)
         return;
 

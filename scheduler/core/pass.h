@@ -14,6 +14,7 @@ struct pass {
     const struct queue *queue;
     struct fitter *fitter;
     int64_t now;
+    bool starts_reorder;
     struct scheduler *scheduler; // not for rules
 };
 
@@ -62,7 +63,7 @@ void pass_refresh_queue(struct pass *pass);
 // Whether a start can change the order of the other jobs, as it does under fair share.
 static inline bool pass_starts_reorder(const struct pass *pass)
 {
-    return pass->rules->order->moves_classes && !pass->rules->order->version;
+    return pass->starts_reorder;
 }
 
 // A cycle calls this when it stops serving the queue. `tried_all` says that nothing more could

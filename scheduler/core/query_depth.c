@@ -7,6 +7,8 @@
 static bool passes_have_depth(const struct scheduler *scheduler)
 {
     const struct rules *rules = &scheduler->rules;
+    if (rules->order->is_own)
+        return false;
     if (!rules->cycle->has_main_pass || policy_reclaims(&scheduler->policy))
         return false;
     if (policy_preempts(&scheduler->policy) && !rules->order->serves_preemptors_first)

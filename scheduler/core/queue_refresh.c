@@ -207,6 +207,8 @@ void pass_refresh_queue(struct pass *pass)
     if (!scheduler->queue_needs_refresh)
         return;
 
+    if (scheduler->rules.order->is_own)
+        own_rank_jobs(scheduler);
     refresh_changed_classes(scheduler);
     refresh_holds(scheduler);
     refresh_ranks(scheduler);

@@ -73,6 +73,7 @@ struct order_rule {
     bool (*uses_past_use)(const struct policy *policy);
     struct use_measure (*use_measure)(const struct policy *policy);
 
+    bool is_own; // the keys come from the user's own rule; see own_state.h
     bool uses_limits;
     bool uses_priorities;
     bool serves_preemptors_first; // by QOS or by tier, a job comes before those it could preempt

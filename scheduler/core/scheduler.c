@@ -43,8 +43,13 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     scheduler->rules = rules_of(policy);
     scheduler->seed = mix64(seed);
     scheduler->preemption = preemption_create(&scheduler->policy);
+    scheduler->own = own_state_create(policy);
+
+    const struct order_rule *order = scheduler->rules.order;
     scheduler->queue_needs_refresh =
-        policy->quota_count > 0 || scheduler->rules.order->moves_classes;
+        policy->quota_count > 0 || order->moves_classes || order->is_own;
+    if (order->is_own)
+        scheduler->queue.floor = INT64_MIN; // its keys may be negative
 
     scheduler->job_classes.keeps_memory_apart = policy_ranks_by_memory(policy);
     request_set_init(&scheduler->requests, cluster, policy);
@@ -61,12 +66,15 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     reservation_table_init(&scheduler->reservations, cluster, &scheduler->policy.accounts);
     placer_init(&scheduler->placer, scheduler->rules.placement,
                 &scheduler->policy.pod_rules.scoring, &scheduler->fitter);
+    scheduler->placer.search.rank_node = own_rank_node;
+    scheduler->placer.search.rank_context = scheduler;
 
     scheduler->pass = (struct pass){.policy = &scheduler->policy,
                                     .rules = &scheduler->rules,
                                     .nodes = &scheduler->nodes,
                                     .queue = &scheduler->queue,
                                     .fitter = &scheduler->fitter,
+                                    .starts_reorder = order->moves_classes && !order->version,
                                     .scheduler = scheduler};
     create_rule_states(scheduler);
     return scheduler;
@@ -78,6 +86,7 @@ void scheduler_destroy(struct scheduler *scheduler)
         return;
 
     destroy_rule_states(scheduler);
+    own_state_destroy(scheduler);
     preemption_destroy(scheduler->preemption);
     scheduler_free_jobs(scheduler);
     array_free(&scheduler->decisions.starts);
@@ -207,6 +216,8 @@ static void add_deadlines(struct scheduler *scheduler)
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t max_starts)
 {
     begin_decisions(scheduler, now);
+    if (scheduler->own && scheduler->own->has_failed)
+        return &scheduler->decisions;
     if (scheduler->has_variants)
         follow_clock(scheduler);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scheduler/core/class_holds.h"
+#include "scheduler/core/own_state.h"
 #include "scheduler/core/pass.h"
 #include "scheduler/core/permits.h"
 #include "scheduler/core/request_set.h"
@@ -39,6 +40,7 @@ struct scheduler {
     void *order_state;
     void *backfill_state;
     void *cycle_state;
+    struct own_state *own; // NULL unless the user supplies a rule
     uint64_t seed;
 
     // Requests and their shapes. Both have the same numbers.

@@ -35,6 +35,10 @@ struct node_search {
     uint64_t random_bits;          // different for each job, and the same in each run with one seed
     bool is_packing;               // the job comes from scheduler_place, and never ends
 
+    // Where the user's own rule puts a node for this job, lowest first.
+    int64_t (*rank_node)(void *context, const struct shape *shape, uint32_t node);
+    void *rank_context;
+
     // The result.
     struct gang gang;
     int32_t device; // a rule may choose it if search_is_for_one_fraction; else NO_DEVICE

@@ -39,3 +39,4 @@ extern const struct placement_rule PLACEMENT_LEAST_WASTE;
 extern const struct placement_rule PLACEMENT_SLURM;
 extern const struct placement_rule PLACEMENT_RAY;
 extern const struct placement_rule PLACEMENT_KUBERNETES;
+extern const struct placement_rule PLACEMENT_OWN;

@@ -8,6 +8,7 @@ extern const struct order_rule ORDER_SJF;
 extern const struct order_rule ORDER_PRIORITY;
 extern const struct order_rule ORDER_FAIR_SHARE;
 extern const struct order_rule ORDER_SLURM;
+extern const struct order_rule ORDER_OWN;
 
 extern const struct backfill_rule BACKFILL_NONE;
 extern const struct backfill_rule BACKFILL_GREEDY;

@@ -1,4 +1,5 @@
 // The orders that follow from the job alone: first in first out, shortest job first, and priority.
+// The traits of a user's own order are here too.
 #include "scheduler/core/preempt_rights.h"
 #include "scheduler/policies/builtin_rules.h"
 
@@ -43,4 +44,10 @@ const struct order_rule ORDER_PRIORITY = {
     .uses_priorities = true,
     .guaranteed_order = QUEUE_ORDER_PRIORITY,
     .keys = {"ageing", "preempt"},
+};
+
+const struct order_rule ORDER_OWN = {
+    .is_own = true,
+    .uses_priorities = true,
+    .keys = {"half_life", "preempt"},
 };

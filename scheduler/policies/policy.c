@@ -108,17 +108,34 @@ struct names policy_rules(enum policy_part part)
     return tables[part];
 }
 
+const struct own_rule *policy_own_rule(const struct policy *policy, enum policy_part part)
+{
+    if (part == POLICY_ORDER)
+        return policy->own.order;
+    if (part == POLICY_PLACEMENT)
+        return policy->own.placement;
+    return NULL;
+}
+
 const char *policy_rule_name(const struct policy *policy, enum policy_part part)
 {
+    const struct own_rule *own = policy_own_rule(policy, part);
+    if (own)
+        return own->name;
     return names_at(policy_rules(part), policy->rules[part]);
 }
 
 struct rules rules_of(const struct policy *policy)
 {
-    return (struct rules){.order = ORDERS[policy->rules[POLICY_ORDER]].rule,
+    struct rules rules = {.order = ORDERS[policy->rules[POLICY_ORDER]].rule,
                           .backfill = BACKFILLS[policy->rules[POLICY_BACKFILL]].rule,
                           .placement = PLACEMENTS[policy->rules[POLICY_PLACEMENT]].rule,
                           .cycle = CYCLES[policy->rules[POLICY_CYCLE]].rule};
+    if (policy->own.order)
+        rules.order = &ORDER_OWN;
+    if (policy->own.placement)
+        rules.placement = &PLACEMENT_OWN;
+    return rules;
 }
 
 struct names policy_presets(void)
@@ -157,6 +174,11 @@ struct policy policy_preset(uint32_t preset)
 
 bool policy_uses_limits(const struct policy *policy)
 {
+    if (policy->own.order && policy->own.order->uses_limits)
+        return true;
+    if (policy->own.placement && policy->own.placement->uses_limits)
+        return true;
+
     struct rules rules = rules_of(policy);
     return rules.order->uses_limits || rules.backfill->uses_limits;
 }
@@ -175,7 +197,8 @@ static bool uses_past_use(const struct policy *policy)
 bool policy_tells_users_apart(const struct policy *policy)
 {
     return policy->quota_count > 0 || policy->reserves_for_users || uses_past_use(policy) ||
-           accounts_are_used(&policy->accounts) || policy->pod_rules.quota_count > 0;
+           accounts_are_used(&policy->accounts) || policy->pod_rules.quota_count > 0 ||
+           policy_has_own_rules(policy);
 }
 
 bool policy_ranks_by_memory(const struct policy *policy)
@@ -216,6 +239,11 @@ bool policy_learns_in_advance(const struct policy *policy)
 
 bool policy_is_random(const struct policy *policy, size_t node_count)
 {
+    if (policy->own.order && policy->own.order->is_random)
+        return true;
+    if (policy->own.placement)
+        return policy->own.placement->is_random;
+
     const struct placement_rule *placement = rules_of(policy).placement;
     return placement->is_random && placement->is_random(node_count);
 }
@@ -300,6 +328,7 @@ struct policy policy_with_usual_placement(const struct policy *policy)
         if (usual.backfill == own.backfill && usual.placement == own.placement)
             return *policy;
         changed.rules[POLICY_PLACEMENT] = preset.rules[POLICY_PLACEMENT];
+        changed.own.placement = NULL;
     }
     return changed;
 }

@@ -67,8 +67,11 @@ void serve_claims(struct pass *pass, struct queue_walk *walk)
 static bool preemptors_can_be_behind(const struct pass *pass)
 {
     const struct policy *policy = pass->policy;
-    return policy_preempts(policy) && !preempts_by(policy, PREEMPT_BY_PRIORITY) &&
-           !pass->rules->order->serves_preemptors_first;
+    if (!policy_preempts(policy))
+        return false;
+    if (preempts_by(policy, PREEMPT_BY_PRIORITY))
+        return pass->rules->order->is_own;
+    return !pass->rules->order->serves_preemptors_first;
 }
 
 static bool serve_ahead_of_first_job(struct pass *pass, struct queue_walk *walk)

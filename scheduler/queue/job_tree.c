@@ -157,6 +157,42 @@ uint32_t job_tree_remove(struct queue_entry *entries, uint32_t root, uint32_t ti
     return root;
 }
 
+uint32_t job_tree_set_keys(struct queue_entry *entries, uint32_t root, const int64_t *keys)
+{
+    uint32_t first = job_tree_first(entries, root);
+    const struct queue_entry *previous = NULL;
+    bool is_in_order = true;
+    for (uint32_t ticket = first; ticket != NO_INDEX; ticket = entries[ticket].next) {
+        entries[ticket].key = *keys;
+        keys++;
+        if (previous && !entry_precedes(previous, &entries[ticket]))
+            is_in_order = false;
+        previous = &entries[ticket];
+    }
+    if (is_in_order)
+        return root;
+
+    // An insert changes the links only of the jobs that are in the new tree.
+    root = NO_INDEX;
+    for (uint32_t ticket = first; ticket != NO_INDEX;) {
+        uint32_t next = entries[ticket].next;
+        root = job_tree_insert(entries, root, ticket);
+        ticket = next;
+    }
+    return root;
+}
+
+bool job_tree_has(const struct queue_entry *entries, uint32_t root, uint32_t ticket)
+{
+    while (root != NO_INDEX && root != ticket) {
+        if (entry_precedes(&entries[ticket], &entries[root]))
+            root = entries[root].left;
+        else
+            root = entries[root].right;
+    }
+    return root == ticket;
+}
+
 uint32_t job_tree_find(const struct queue_entry *entries, uint32_t root,
                        const struct job_filter *filter)
 {

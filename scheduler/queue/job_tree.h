@@ -44,6 +44,11 @@ static inline bool entry_precedes(const struct queue_entry *a, const struct queu
 uint32_t job_tree_insert(struct queue_entry *entries, uint32_t root, uint32_t ticket);
 uint32_t job_tree_remove(struct queue_entry *entries, uint32_t root, uint32_t ticket);
 
+// Gives the jobs new keys, which are in their present order. Returns the new root.
+uint32_t job_tree_set_keys(struct queue_entry *entries, uint32_t root, const int64_t *keys);
+
+bool job_tree_has(const struct queue_entry *entries, uint32_t root, uint32_t ticket);
+
 // Which jobs a search wants. A job matches if its size is below `size_below`; or if it is
 // short, with a limit of at most `short_limit`, and its size is below `short_size_below`.
 struct job_filter {

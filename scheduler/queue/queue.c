@@ -143,6 +143,35 @@ void queue_remove(struct queue *queue, uint32_t ticket)
     }
 }
 
+bool queue_has(const struct queue *queue, uint32_t ticket)
+{
+    return job_tree_has(queue->entries.items, queue_class_of(queue, ticket)->root, ticket);
+}
+
+static void note_new_keys(struct queue *queue, uint32_t number)
+{
+    uint32_t root = queue->classes.items[number].root;
+    set_first_job(queue, number, job_tree_first(queue->entries.items, root));
+    log_change(queue, number);
+}
+
+void queue_set_key(struct queue *queue, uint32_t ticket, int64_t key)
+{
+    struct queue_entry *entries = queue->entries.items;
+    struct class_queue *class_queue = &queue->classes.items[entries[ticket].job_class];
+    class_queue->root = job_tree_remove(entries, class_queue->root, ticket);
+    entries[ticket].key = key;
+    class_queue->root = job_tree_insert(entries, class_queue->root, ticket);
+    note_new_keys(queue, entries[ticket].job_class);
+}
+
+void queue_set_class_keys(struct queue *queue, uint32_t number, const int64_t *keys)
+{
+    struct class_queue *class_queue = &queue->classes.items[number];
+    class_queue->root = job_tree_set_keys(queue->entries.items, class_queue->root, keys);
+    note_new_keys(queue, number);
+}
+
 void queue_update_class(struct queue *queue, uint32_t number, int64_t bias, int64_t ceiling,
                         bool is_held)
 {

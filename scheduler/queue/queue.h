@@ -5,8 +5,9 @@
 //     rank = min(max(the job's key, the queue's floor) + its class's bias, its class's ceiling)
 //
 // The order rule supplies all four. A key is fixed when the job is submitted, so the order within a
-// class never changes, and a new bias moves a whole class at the cost of one job. A class that is
-// held, as by a quota, is out of the order altogether, and blocks nobody.
+// class never changes, and a new bias moves a whole class at the cost of one job. Only a user's own
+// order changes keys. A class that is held, as by a quota, is out of the order altogether, and
+// blocks nobody.
 //
 // A pass looks at classes, not at the jobs deep in them. Adding or removing a job costs
 // O(log jobs + log classes). A zeroed queue is empty.
@@ -88,6 +89,16 @@ struct queue_entry *queue_set_shape(struct queue *queue, uint32_t ticket, uint32
 
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
+
+// Whether the job that last had this ticket is in the queue.
+bool queue_has(const struct queue *queue, uint32_t ticket);
+
+// Gives a job in the queue a new key.
+void queue_set_key(struct queue *queue, uint32_t ticket, int64_t key);
+
+// Gives each job of a class a new key. The keys are in the present order of the jobs. If that order
+// stays, this costs O(1) for each job.
+void queue_set_class_keys(struct queue *queue, uint32_t number, const int64_t *keys);
 
 // Moves or holds a class that has jobs. It must also be called after a change of `floor`.
 void queue_update_class(struct queue *queue, uint32_t number, int64_t bias, int64_t ceiling,

@@ -6,6 +6,7 @@
 #include "scheduler/policy_keys.h"
 #include "sim/scenario/key_values.h"
 #include "sim/scenario/pod_rule_keys.h"
+#include "sim/scenario/policy_scripts.h"
 #include "sim/scenario/reservation_keys.h"
 #include "workloads/model/value.h"
 
@@ -90,16 +91,25 @@ const char *policy_keys_preset_to_save(const struct doc *doc,
     return NULL;
 }
 
-static bool read_rules(struct policy *policy, const struct doc *doc, struct error *error)
+static bool read_rules(struct policy *policy, const struct doc *doc, struct arena *arena,
+                       struct warnings *warnings, struct error *error)
 {
     for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
         const struct doc *name = doc_get(doc, POLICY_PART_NAMES[part]);
         if (!name)
             continue;
 
+        if (policy_script_is_given(part, name)) {
+            if (!policy_script_read(policy, part, name, arena, warnings, error))
+                return false;
+            continue;
+        }
+
         policy->rules[part] = doc_choose(name, policy_rules(part), POLICY_PART_NAMES[part], error);
-        if (policy->rules[part] == NO_INDEX)
+        if (policy->rules[part] == NO_INDEX) {
+            policy_script_suggest(part, name, error);
             return false;
+        }
     }
     return true;
 }
@@ -334,7 +344,7 @@ static bool reserves_for_users(const struct cluster *cluster)
 
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
                       const struct cluster_config *cluster_config, struct arena *arena,
-                      struct error *error)
+                      struct warnings *warnings, struct error *error)
 {
     // A slurm.conf overrides the preset, and the scenario's own keys override both.
     if (!read_preset(policy, doc, cluster_config->is_kubernetes, error))
@@ -355,7 +365,7 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
         preempt = doc_get(cluster_config->policy_keys, "preempt");
     if (!read_preemption(policy, preempt, error))
         return false;
-    if (!read_rules(policy, doc, error) || !read_numbers(policy, doc, error))
+    if (!read_rules(policy, doc, arena, warnings, error) || !read_numbers(policy, doc, error))
         return false;
     if (!check_keys_have_meaning(policy, doc, error) ||
         !read_max_attempts(max_attempts, doc, error))

@@ -2,6 +2,7 @@
 
 #include "sim/scenario/calendar.h"
 #include "sim/scenario/job_scripts.h"
+#include "sim/scenario/policy_scripts.h"
 #include "sim/scenario/scenario_keys.h"
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site_history.h"
@@ -17,7 +18,9 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct fil
     if (!site_history_resolve(&root, files, arena, error))
         return false;
 
-    // What the tree takes from SWF headers and job scripts is written into it, and so is saved.
+    // What the tree takes from scripts and SWF headers is written into it, and so is saved.
+    if (!policy_scripts_inline(&root, files, arena, error))
+        return false;
     if (!shorthand_add_swf_machine(&root, files, arena, error))
         return false;
     const struct doc *workload = doc_get(root, "workload");

@@ -274,7 +274,7 @@ static bool read_policy(const struct key_input *input, struct error *error)
 {
     struct scenario *scenario = input->scenario;
     if (!policy_keys_read(&scenario->policy, &scenario->max_attempts, input->value,
-                          &scenario->cluster_config, &scenario->arena, error))
+                          &scenario->cluster_config, &scenario->arena, input->warnings, error))
         return false;
 
     scenario->policy.accounts = scenario->cluster_config.accounts;
@@ -296,6 +296,9 @@ static const struct doc *save_policy(const struct scenario *scenario, struct are
         doc_with(arena, map, "preset", preset ? doc_text(arena, preset, (struct origin){0}) : NULL);
 
     for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
+        if (policy_own_rule(&scenario->policy, part))
+            continue;
+
         const char *rule = arena_text(arena, policy_rule_name(&scenario->policy, part));
         const struct doc *value = doc_text(arena, rule, (struct origin){0});
         map = doc_with(arena, map, POLICY_PART_NAMES[part], value);
