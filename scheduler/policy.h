@@ -76,6 +76,18 @@ struct slurm_tuning {
     bool limits_block;                // assoc_limit_stop: a job over a limit blocks its partition
 };
 
+// The settings of the autoscalers that model Ray's and Kubernetes'.
+struct scaling_tuning {
+    int64_t ray_interval;    // between two of Ray's rounds
+    int64_t upscaling_speed; // a factor
+
+    int64_t scan_interval;
+    int64_t delay_after_add;       // no node is removed for so long after a pool has grown
+    int64_t utilization_threshold; // a fraction; a node that is used no more may be drained
+    int64_t pod_age;               // no pool grows until some pod has waited so long
+    int64_t gpu_pod_age;           // likewise, of the pods that ask for GPUs
+};
+
 // Which running jobs a waiting one may preempt.
 enum preempt_basis {
     PREEMPT_BY_PRIORITY, // those with a lower `priority`
@@ -117,6 +129,7 @@ struct policy {
     size_t quota_count;
     struct slurm_tuning slurm;
     struct pod_rules pod_rules;
+    struct scaling_tuning scaling;
 
     // A debug mode, for tests. Each cached answer is compared with a scan when it is used, and all
     // book-keeping after each pass. A difference ends the process. It is slow, and changes nothing.

@@ -5,6 +5,8 @@
 // clang-format off
 #define COUNT(member, usual) {POLICY_VALUE_COUNT, offsetof(struct policy, member), usual}
 #define DURATION(member, usual) {POLICY_VALUE_DURATION, offsetof(struct policy, member), usual}
+#define FACTOR(member, usual) {POLICY_VALUE_FACTOR, offsetof(struct policy, member), usual}
+#define FRACTION(member, usual) {POLICY_VALUE_FRACTION, offsetof(struct policy, member), usual}
 #define WEIGHT(name, member) \
     {name, COUNT(slurm.member, 0), .example = "1000", .allows_zero = true, .needs = "order: slurm"}
 // clang-format on
@@ -31,6 +33,14 @@ const struct policy_key POLICY_KEYS[] = {
     WEIGHT("account_weight", account_weight),
     WEIGHT("partition_weight", partition_weight),
     WEIGHT("size_weight", size_weight),
+    {"upscaling_speed", FACTOR(scaling.upscaling_speed, MILLION), .example = "1.0",
+     .allows_zero = true, .needs = "autoscaler: ray"},
+    {"scan_interval", DURATION(scaling.scan_interval, 10 * SECOND), .example = "10s",
+     .needs = "autoscaler: kubernetes"},
+    {"delay_after_add", DURATION(scaling.delay_after_add, 10 * MINUTE), .example = "10m",
+     .allows_zero = true, .needs = "autoscaler: kubernetes"},
+    {"utilization_threshold", FRACTION(scaling.utilization_threshold, WHOLE / 2), .example = "0.5",
+     .allows_zero = true, .needs = "autoscaler: kubernetes"},
 };
 
 const size_t POLICY_KEY_COUNT = LENGTH(POLICY_KEYS);
@@ -54,6 +64,13 @@ static const struct policy_value SLURM_VALUES[] = {
 static const struct policy_value PREEMPTION_VALUES[] = {
     DURATION(preemption.grace, 0),
     DURATION(preemption.requeue_delay, 0),
+};
+
+// No key sets these.
+static const struct policy_value SCALING_VALUES[] = {
+    DURATION(scaling.ray_interval, 5 * SECOND),
+    DURATION(scaling.pod_age, 2 * SECOND),
+    DURATION(scaling.gpu_pod_age, 30 * SECOND),
 };
 
 enum { WEIGHT_COUNT = 6 };
@@ -80,6 +97,10 @@ static const struct policy_value *value_at(size_t index)
     index -= LENGTH(SLURM_VALUES);
     if (index < LENGTH(PREEMPTION_VALUES))
         return &PREEMPTION_VALUES[index];
+
+    index -= LENGTH(PREEMPTION_VALUES);
+    if (index < LENGTH(SCALING_VALUES))
+        return &SCALING_VALUES[index];
     return NULL;
 }
 

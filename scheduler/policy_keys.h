@@ -11,6 +11,8 @@ enum policy_value_type {
     POLICY_VALUE_NONE, // the row has no member of its own
     POLICY_VALUE_COUNT,
     POLICY_VALUE_DURATION,
+    POLICY_VALUE_FACTOR,
+    POLICY_VALUE_FRACTION,
 };
 
 // An int64_t member of struct policy.

@@ -145,6 +145,12 @@ static bool check_keys_have_meaning(const struct policy *policy, const struct do
 static bool read_numbers(struct policy *policy, const struct doc *doc, struct error *error)
 {
     static const struct keyword NONE_IS_ZERO[] = {{.word = "none", .number = 0}, {0}};
+    static const enum quantity QUANTITIES[] = {
+        [POLICY_VALUE_COUNT] = QUANTITY_COUNT,
+        [POLICY_VALUE_DURATION] = QUANTITY_DURATION,
+        [POLICY_VALUE_FACTOR] = QUANTITY_FACTOR,
+        [POLICY_VALUE_FRACTION] = QUANTITY_FRACTION,
+    };
 
     for (size_t index = 0; index < POLICY_KEY_COUNT; index++) {
         const struct policy_key *key = &POLICY_KEYS[index];
@@ -153,10 +159,8 @@ static bool read_numbers(struct policy *policy, const struct doc *doc, struct er
 
         struct value_type type = {.name = key->name,
                                   .example = key->example,
-                                  .quantity = QUANTITY_COUNT,
+                                  .quantity = QUANTITIES[key->value.type],
                                   .positive = !key->allows_zero};
-        if (key->value.type == POLICY_VALUE_DURATION)
-            type.quantity = QUANTITY_DURATION;
         if (key->allows_none)
             type.keywords = NONE_IS_ZERO;
 
