@@ -67,7 +67,7 @@ static bool measure(struct backtest_state *state, struct call *call)
     status_line_start(&state->status, "Predicting", (int64_t)moments);
     bool is_done = workers_run(call->options.threads, moments, do_moment, state, &call->error);
     status_line_stop(&state->status);
-    if (!is_done)
+    if (!is_done || !scenario_check_scripts(&state->scenario, &call->error))
         return false;
 
     // Whatever the scenario says, there is one history, and all of it counts.

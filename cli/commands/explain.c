@@ -264,7 +264,7 @@ static bool explain(struct explain_state *state)
 {
     if (!prepare(state))
         return false;
-    if (!answer(state))
+    if (!answer(state) || !scenario_check_scripts(&state->scenario, &state->call->error))
         return false;
     return output_finish(&state->output, state->call, state->inputs.name);
 }

@@ -113,6 +113,8 @@ static bool answer(struct when_call *state)
     json_put(summary, "queue_is_hidden", json_boolean(folder && folder->note.hidden[HIDDEN_QUEUE]));
     if (!when_answer(&state->question, summary, &call->warnings, &call->error))
         return false;
+    if (!scenario_check_scripts(&state->scenario, &call->error))
+        return false;
 
     if (state->question.request)
         json_put(json_object_get(summary, "request"), "script", when_text_of(state->script));

@@ -6,12 +6,14 @@
 
 #include "base/util/arena.h"
 #include "base/util/memory.h"
+#include "scheduler/lib/callbacks.h"
 #include "scheduler/lifecycle/lifecycle.h"
 
 struct headroom {
     struct cluster cluster;
     struct arena gpu_models; // the pools' texts
     bool *is_down;           // by node
+    struct callbacks callbacks;
 
     // This owns the scheduler and the jobs. The scheduler is NULL if it could not be made.
     struct lifecycle lifecycle;
@@ -147,9 +149,11 @@ static bool choose_rules(const struct headroom_policy *given, struct policy *pol
     return true;
 }
 
-static bool read_policy(const struct headroom_policy *given, struct policy *policy,
-                        struct error *error)
+static bool read_policy(struct headroom *self, const struct headroom_policy *given,
+                        const struct headroom_rules *own, struct policy *policy)
 {
+    struct error *error = &self->error;
+
     // The first preset is the default.
     uint32_t preset = 0;
     if (given->preset)
@@ -160,6 +164,8 @@ static bool read_policy(const struct headroom_policy *given, struct policy *poli
     *policy = policy_preset(preset);
     if (!choose_rules(given, policy, error))
         return false;
+    if (own)
+        callbacks_attach(&self->callbacks, own, policy);
 
     // Whatever the preset, a victim waits again in its old place.
     policy->preemption.mode = PREEMPT_MODE_RESUME;
@@ -167,8 +173,8 @@ static bool read_policy(const struct headroom_policy *given, struct policy *poli
     if (!given->preempts)
         return true;
     if (!policy_uses_priorities(policy) || !is_within((double)given->min_runtime, DURATION_MAX))
-        return fail(error, "`preempts` needs the order priority or slurm, and a min_runtime within "
-                           "1,000 years");
+        return fail(error, "`preempts` needs the order priority or slurm or one of your own, and a "
+                           "min_runtime within 1,000 years");
     policy->min_runtime = given->min_runtime;
     return true;
 }
@@ -176,18 +182,25 @@ static bool read_policy(const struct headroom_policy *given, struct policy *poli
 struct headroom *headroom_create(const struct headroom_pool *pools, size_t pool_count,
                                  const struct headroom_policy *policy)
 {
+    return headroom_create_with_rules(pools, pool_count, policy, NULL);
+}
+
+struct headroom *headroom_create_with_rules(const struct headroom_pool *pools, size_t pool_count,
+                                            const struct headroom_policy *policy,
+                                            const struct headroom_rules *rules)
+{
     static const struct headroom_policy DEFAULT_POLICY = {0};
     if (!policy)
         policy = &DEFAULT_POLICY;
 
     struct headroom *self = memory_zeroed(1, sizeof *self);
-    struct policy rules;
-    if (!add_pools(self, pools, pool_count) || !read_policy(policy, &rules, &self->error))
+    struct policy chosen;
+    if (!add_pools(self, pools, pool_count) || !read_policy(self, policy, rules, &chosen))
         return self;
 
     self->is_down = memory_zeroed(self->cluster.nodes.count, sizeof *self->is_down);
-    struct scheduler *scheduler = scheduler_create(&self->cluster, &rules, policy->seed);
-    self->lifecycle = lifecycle_create(scheduler, &self->cluster, &rules, &HOOKS, self);
+    struct scheduler *scheduler = scheduler_create(&self->cluster, &chosen, policy->seed);
+    self->lifecycle = lifecycle_create(scheduler, &self->cluster, &chosen, &HOOKS, self);
 
     // So that the caller never gets NULL as the list of decisions.
     array_reserve(&self->decision_items, 1);

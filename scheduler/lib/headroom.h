@@ -83,12 +83,62 @@ struct headroom_decisions {
     int64_t wake; // when to pass again even if nothing happens; or HEADROOM_NEVER
 };
 
+// A job as a callback sees it. Its times are exact for the clock's first 60 years.
+struct headroom_waiting_job {
+    int64_t ticket;
+    int64_t submit;
+    int64_t limit; // HEADROOM_NEVER if it has none
+
+    // As in struct headroom_job.
+    int64_t tasks;
+    double cpus;
+    int64_t memory;
+    double gpus;
+    const char *user;
+    int64_t priority;
+
+    // For how many seconds its user has had the whole cluster, with a half-life of 7 days. Under
+    // the order slurm it is NaN.
+    double user_service;
+    double user_gpus; // that its user's running jobs hold
+};
+
+// A node that has room for a task of the job.
+struct headroom_free_node {
+    uint32_t node;
+    const char *gpu_model;
+    double free_cpus;
+    int64_t free_memory; // INT64_MAX if it is never the limit
+    double free_gpus;
+};
+
+// An order and a placement of your own. One that is NULL is taken from the policy. The highest
+// number goes first, and NaN last; ties fall as under fifo and first-fit. A callback must not call
+// the scheduler, nor keep its arguments.
+struct headroom_rules {
+    // Asked of each waiting job in each pass.
+    double (*priority)(void *context, const struct headroom_waiting_job *job, int64_t now);
+    int ranks_after_each_start; // it is asked again within a pass, as for a rule on `user_gpus`
+
+    // Asked of each node on which a starting job could run.
+    double (*score)(void *context, const struct headroom_free_node *node,
+                    const struct headroom_waiting_job *job);
+
+    void *context;
+};
+
 struct headroom;
 
 // Makes a scheduler; `policy` may be NULL. The result is never NULL, but if headroom_error has a
 // text for it, it is good only for destroying. If memory runs out, here or later, the process ends.
 struct headroom *headroom_create(const struct headroom_pool *pools, size_t pool_count,
                                  const struct headroom_policy *policy);
+
+// The same with rules of your own, which are copied; `rules` may be NULL.
+struct headroom *headroom_create_with_rules(const struct headroom_pool *pools, size_t pool_count,
+                                            const struct headroom_policy *policy,
+                                            const struct headroom_rules *rules);
+
 void headroom_destroy(struct headroom *scheduler); // it may be NULL
 
 // Why the last call failed; NULL if it did not. The text lasts until the next call.

@@ -8,6 +8,7 @@
 #include "sim/scenario/site_history.h"
 #include "sim/scenario/site_usage.h"
 #include "sim/scenario/unused_keys.h"
+#include "sim/script/script.h"
 
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
                    struct error *error)
@@ -47,6 +48,8 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct fil
 
 void scenario_free(struct scenario *scenario)
 {
+    script_close_rule(scenario->policy.own.order);
+    script_close_rule(scenario->policy.own.placement);
     cluster_free(&scenario->cluster_config.cluster);
     arena_free(&scenario->arena);
 }
@@ -85,4 +88,10 @@ bool scenario_check_complete(const struct scenario *scenario, const char *name, 
     if (!scenario_check_cluster(scenario, name, error))
         return false;
     return scenario_check_workload(scenario, name, error);
+}
+
+bool scenario_check_scripts(const struct scenario *scenario, struct error *error)
+{
+    return script_check_rule(scenario->policy.own.order, error) &&
+           script_check_rule(scenario->policy.own.placement, error);
 }

@@ -96,3 +96,7 @@ bool scenario_check_workload(const struct scenario *scenario, const char *name,
 // Fails unless the scenario has both a cluster and a workload.
 bool scenario_check_complete(const struct scenario *scenario, const char *name,
                              struct error *error);
+
+// Fails if a script of the policy has failed in any run so far. engine_run reports that itself, so
+// this is for commands that play runs in steps, or in copies of the process.
+bool scenario_check_scripts(const struct scenario *scenario, struct error *error);

@@ -7,6 +7,7 @@
 #include "base/util/format.h"
 #include "base/util/memory.h"
 #include "sim/script/fact_table.h"
+#include "sim/script/failure_record.h"
 #include "sim/script/function_text.h"
 #include "sim/script/sandbox.h"
 
@@ -35,6 +36,7 @@ enum { NODE_PARAMETER = 1, NOW_PARAMETER = 2 };
 struct session {
     struct sandbox sandbox;
     const struct signature *signature;
+    struct failure_record *failures;
     int function_index; // on Lua's stack
     struct function_text function;
     bool reads_now;
@@ -70,10 +72,12 @@ static void *open_session(const void *definition, uint64_t seed, struct error *e
     const struct script *script = definition;
     struct session *session = memory_zeroed(1, sizeof *session);
     session->signature = script->part == POLICY_ORDER ? &PRIORITY : &SCORE;
+    session->failures = script->failures;
 
     if (!sandbox_open(&session->sandbox, script->source, script->text, seed + script->part,
                       error) ||
         !find_function(session, script, error)) {
+        failure_record_add(script->failures, error);
         close_session(session);
         return NULL;
     }
@@ -127,6 +131,7 @@ static bool call_function(struct session *session, double *number, struct error 
 
     explain_unknown_field(&session->job, error);
     explain_unknown_field(&session->node, error);
+    failure_record_add(session->failures, error);
     *number = 0;
     return false;
 }
@@ -181,9 +186,13 @@ static void warn_of_unknown_fields(const struct session *session, int parameter,
 const struct own_rule *script_make_rule(const struct script *script, struct arena *arena,
                                         struct warnings *warnings, struct error *error)
 {
-    struct session *session = open_session(script, 0, error);
-    if (!session)
+    struct script *definition = arena_copy(arena, script, sizeof *script);
+    definition->failures = failure_record_create();
+    struct session *session = open_session(definition, 0, error);
+    if (!session) {
+        failure_record_destroy(definition->failures);
         return NULL;
+    }
 
     warn_of_unknown_fields(session, session->signature->job_parameter, &JOB_FACTS, warnings);
     if (script->part == POLICY_PLACEMENT)
@@ -193,7 +202,7 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
     struct own_rule rule = {
         .name = script->name,
         .text = script->text,
-        .definition = arena_copy(arena, script, sizeof *script),
+        .definition = definition,
         .open = open_session,
         .close = close_session,
         .priority = call_priority,
@@ -203,4 +212,21 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
         .is_random = strstr(script->text, "random") != NULL,
     };
     return arena_copy(arena, &rule, sizeof rule);
+}
+
+static struct failure_record *failures_of(const struct own_rule *rule)
+{
+    const struct script *script = rule->definition;
+    return script->failures;
+}
+
+void script_close_rule(const struct own_rule *rule)
+{
+    if (rule)
+        failure_record_destroy(failures_of(rule));
+}
+
+bool script_check_rule(const struct own_rule *rule, struct error *error)
+{
+    return !rule || failure_record_check(failures_of(rule), error);
 }
