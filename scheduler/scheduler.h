@@ -45,6 +45,7 @@ struct submission {
     uint32_t shape;    // one without a rejection
     int64_t limit;     // of each attempt; NEVER for none
     int64_t time;      // since when it has waited; no earlier than -DURATION_MAX
+    int64_t submitted; // when it was first submitted, for a user's own rule
     uint64_t place;    // from scheduler_take_place; or 0 for the last place
     int64_t more_jobs; // of the same array, which scheduler_refusal takes or refuses with this one
 };

@@ -142,6 +142,7 @@ static struct submission submission_of(const struct lifecycle *lifecycle,
                                        const struct lifecycle_job *job, uint32_t shape)
 {
     struct submission submission = {.shape = shape, .limit = job->limit, .time = job->eligible};
+    submission.submitted = job->submitted - job->terms.prior_age;
     if (lifecycle->ages_while_held)
         submission.time = last_submit(job);
     if (job->requeued == NEVER)
