@@ -74,7 +74,7 @@ static bool convert_wide(const struct unicode_form *form, const char *text, size
         }
 
         char character[UTF8_MAX_SIZE];
-        size_t character_size = utf8_encode(code_point, character);
+        size_t character_size = utf8_write(code_point, character);
         if (character_size == 0)
             return false;
         bytes_append(converted, character, character_size);

@@ -80,7 +80,7 @@ size_t utf8_count(const char *text)
     return count;
 }
 
-size_t utf8_encode(uint32_t code_point, char *bytes)
+size_t utf8_write(uint32_t code_point, char *bytes)
 {
     if (!is_character(code_point))
         return 0;

@@ -23,7 +23,7 @@ size_t utf8_valid_length(const char *text);
 size_t utf8_count(const char *text);
 
 // Writes a character, and returns its size; or 0 if Unicode can have none of that number.
-size_t utf8_encode(uint32_t code_point, char *bytes);
+size_t utf8_write(uint32_t code_point, char *bytes);
 
 // Returns how many bytes of `text` to keep so that they are at most `max_size` and do not end
 // inside a character.
