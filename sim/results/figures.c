@@ -227,11 +227,20 @@ json_t *figures_of_inputs(const struct replication *run)
     return figures;
 }
 
+// A sweep saves only the scenario that it began with, so this is where it keeps a varied script.
+static void put_script(json_t *policy, const char *key, const struct own_rule *rule)
+{
+    if (rule)
+        json_put(policy, key, json_of_text(rule->text));
+}
+
 static json_t *policy_as_json(const struct policy *policy)
 {
     json_t *object = json_object();
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         json_put(object, POLICY_PART_NAMES[part], json_string(policy_rule_name(policy, part)));
+    put_script(object, "order_script", policy->own.order);
+    put_script(object, "placement_script", policy->own.placement);
     json_put(object, "preempts", json_boolean(policy->min_runtime != NEVER));
     json_put(object, "has_quotas",
              json_boolean(policy->quota_count + policy->pod_rules.quota_count > 0));
