@@ -202,12 +202,53 @@ static const struct doc *keep_site(const struct doc *before, const struct doc *a
     return doc_with(arena, after, "site", folder);
 }
 
+// A pool's size is its `nodes`, or the `max` of its `autoscale`. Who turns the autoscaler on or off
+// keeps that size, unless they give another.
+static const struct doc *keep_pool_size(const struct doc *before, const struct doc *after,
+                                        struct arena *arena)
+{
+    const struct doc *nodes = doc_get(after, "nodes");
+    const struct doc *autoscale = doc_get(after, "autoscale");
+    bool scaled = doc_count(doc_get(before, "autoscale"), DOC_MAP) > 0;
+    bool scales = autoscale && autoscale->kind == DOC_MAP;
+
+    if (!scaled && scales && nodes && nodes == doc_get(before, "nodes")) {
+        if (!doc_get(autoscale, "max"))
+            after = doc_with(arena, after, "autoscale", doc_with(arena, autoscale, "max", nodes));
+        return doc_with(arena, after, "nodes", NULL);
+    }
+
+    // A pool that was replaced as a whole has nothing to do with the old one.
+    bool is_same_pool = doc_get(after, "cpus") == doc_get(before, "cpus");
+    if (scaled && !scales && !nodes && is_same_pool)
+        return doc_with(arena, after, "nodes", doc_at(before, "autoscale.max"));
+    return after;
+}
+
+static const struct doc *keep_pool_sizes(const struct doc *before, const struct doc *after,
+                                         struct arena *arena)
+{
+    const struct doc *old_pools = doc_get(before, "cluster");
+    const struct doc *pools = doc_get(after, "cluster");
+    for (size_t index = 0; pools != old_pools && index < doc_count(pools, DOC_MAP); index++) {
+        const struct doc_item *pool = &pools->items[index];
+        if (pool->value->kind != DOC_MAP)
+            continue;
+
+        const struct doc *kept = keep_pool_size(doc_get(old_pools, pool->key), pool->value, arena);
+        if (kept != pool->value)
+            return doc_with(arena, after, "cluster", doc_with(arena, pools, pool->key, kept));
+    }
+    return after;
+}
+
 static bool apply_edit(const struct tree_edit *edit, const struct doc **root, struct error *error)
 {
     const struct doc *before = *root;
     if (!edit_tree(edit, root, (struct key_position){.rest = edit->key}, error))
         return false;
     *root = keep_site(before, *root, edit->arena);
+    *root = keep_pool_sizes(before, *root, edit->arena);
     return true;
 }
 

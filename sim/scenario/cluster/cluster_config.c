@@ -3,7 +3,6 @@
 #include "sim/scenario/cluster/cluster_file.h"
 #include "sim/scenario/cluster/cluster_limits.h"
 #include "sim/scenario/cluster/partition_pools.h"
-#include "sim/scenario/cluster/pool_resize.h"
 #include "sim/scenario/cluster/pools.h"
 
 const struct doc *cluster_config_file(const struct doc *cluster)
@@ -51,32 +50,6 @@ static bool check_hardware_is_known(const struct cluster *cluster, const char *p
     if (*remedy)
         return fail(error, "%s: it does not say %s; give their real sizes in this form:%s", path,
                     unknown, remedy);
-    return true;
-}
-
-// Fails if the file leaves the number of a pool's nodes open, and the scenario does not give it.
-static bool check_node_counts_are_known(const struct cluster_config *config,
-                                        const struct doc *cluster, const char *path,
-                                        struct arena *arena, struct error *error)
-{
-    const char *remedy = "";
-    for (size_t index = 0; index < config->uncounted_pool_count; index++) {
-        const char *name = config->uncounted_pools[index];
-        if (doc_get(doc_get(cluster, name), "nodes"))
-            continue;
-
-        long long suggested = pool_count_nodes(&config->cluster, name);
-        remedy =
-            arena_format(arena, "%.1500s --set cluster.%.80s.nodes=%lld", remedy, name, suggested);
-    }
-
-    if (*remedy)
-        return fail(
-            error,
-            "%s: its max_workers is too few for every node type to have its most, and Ray's "
-            "autoscaler would share them out by demand; give the nodes of each in this "
-            "form:%s",
-            path, remedy);
     return true;
 }
 
@@ -135,8 +108,6 @@ bool cluster_config_read(struct cluster_config *config, const struct doc *cluste
 
     const char *path = doc_path(file, arena);
     if (!check_hardware_is_known(&config->cluster, path, arena, error))
-        return false;
-    if (!check_node_counts_are_known(config, cluster, path, arena, error))
         return false;
 
     // This comes last, because the scenario may add pools or move them between partitions.

@@ -9,6 +9,20 @@
 #include "workloads/file_cache.h"
 #include "workloads/model/slurm_config.h"
 
+// What a cluster file says of its autoscaler, besides the keys of each pool. Zeroed if nothing.
+struct file_scaling {
+    const char *rule;        // as policy.autoscaler
+    int64_t upscaling_speed; // in millionths
+
+    // The pools that the file lets grow without a limit, so that their maximum is an assumption.
+    const char **unlimited_pools;
+    size_t unlimited_pool_count;
+
+    // The names of the nodes that are there at the start, even if the minimum is lower.
+    const char **initial_nodes;
+    size_t initial_node_count;
+};
+
 struct cluster_config {
     struct cluster cluster;
     uint64_t checksum; // of the contents of the cluster file, and of the files that go with it
@@ -32,9 +46,7 @@ struct cluster_config {
     const struct doc *policy_keys;
     bool is_kubernetes; // the cluster's files, or the site's, are those of Kubernetes
 
-    // The names of the pools whose number of nodes the file leaves for the user to give.
-    const char **uncounted_pools;
-    size_t uncounted_pool_count;
+    struct file_scaling scaling;
 };
 
 // Whether a slurm.conf gave the settings: the cluster's own, or that of the scenario's `site`.

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/format.h"
 #include "sim/scenario/key_values.h"
 #include "workloads/synthetic/distribution.h"
 
@@ -25,11 +26,17 @@ struct autoscale autoscale_with_min(uint32_t min)
         .is_on = true, .min = min, .idle = IDLE_BY_RULE, .boot = ASSUMED_BOOT};
 }
 
-static bool read_boot(struct autoscale *autoscale, const struct doc *value, struct arena *arena,
-                      struct error *error)
+bool autoscale_read_times(struct autoscale *autoscale, const struct doc *map, struct arena *arena,
+                          struct error *error)
 {
+    if (!value_read_key(&AUTOSCALE_KEYS[IDLE], map, &autoscale->idle, error))
+        return false;
+
+    const struct doc *written = doc_get(map, "boot");
+    if (!written)
+        return true;
     struct distribution *boot = arena_zeroed(arena, 1, sizeof *boot);
-    if (!distribution_read(boot, &AUTOSCALE_KEYS[BOOT], value, arena, error))
+    if (!distribution_read(boot, &AUTOSCALE_KEYS[BOOT], written, arena, error))
         return false;
 
     autoscale->boot = llround(distribution_typical(boot));
@@ -37,30 +44,38 @@ static bool read_boot(struct autoscale *autoscale, const struct doc *value, stru
     return true;
 }
 
+void pool_fix_size(struct pool *pool)
+{
+    if (pool->spot.mean_lifetime == 0) {
+        pool->autoscale = (struct autoscale){0};
+        pool->spot = (struct spot){0};
+        return;
+    }
+
+    if (!pool->autoscale.is_on)
+        pool->autoscale = autoscale_with_min(0);
+    pool->autoscale.min = pool->nodes;
+}
+
 bool pool_read_autoscale(struct pool_reader *reader, const struct doc *value, struct error *error)
 {
-    struct autoscale *autoscale = &reader->pool->autoscale;
-    if (key_is_none(value)) {
-        *autoscale = (struct autoscale){0};
+    // pool_set_minimum acts on that, once the pool's size is known.
+    if (key_is_none(value))
         return true;
-    }
 
     if (!doc_expect(value, DOC_MAP, "autoscale", AUTOSCALE_EXAMPLE, error))
         return false;
     if (!doc_check_keys(value, NAMES(AUTOSCALE_KEYS), "key of `autoscale`", error))
         return false;
 
+    struct autoscale *autoscale = &reader->pool->autoscale;
     if (!autoscale->is_on)
         *autoscale = autoscale_with_min(0);
     if (!value_read_key(&AUTOSCALE_KEYS[MIN], value, &reader->min_nodes, error))
         return false;
     if (!value_read_key(&AUTOSCALE_KEYS[MAX], value, &reader->nodes, error))
         return false;
-    if (!value_read_key(&AUTOSCALE_KEYS[IDLE], value, &autoscale->idle, error))
-        return false;
-
-    const struct doc *boot = doc_get(value, "boot");
-    return !boot || read_boot(autoscale, boot, reader->arena, error);
+    return autoscale_read_times(autoscale, value, reader->arena, error);
 }
 
 bool pool_read_spot(struct pool_reader *reader, const struct doc *value, struct error *error)
@@ -90,40 +105,85 @@ bool pool_read_spot(struct pool_reader *reader, const struct doc *value, struct 
         return fail_at(error, value->origin, "`spot` needs `mean_lifetime`, as in " SPOT_EXAMPLE);
     if (spot->notice >= spot->mean_lifetime)
         return fail_at(error, value->origin,
-                       "spot: `notice` must be shorter than `mean_lifetime`, or a node would take "
-                       "no job; write units, as in " SPOT_EXAMPLE);
+                       "spot: the `notice` of %s must be shorter than the `mean_lifetime` of %s; "
+                       "write them as in " SPOT_EXAMPLE,
+                       human_duration(in_seconds(spot->notice)).text,
+                       human_duration(in_seconds(spot->mean_lifetime)).text);
     return true;
 }
 
-// `part` is null past the last one. Start with NULL.
-static struct pool *next_part(struct cluster *cluster, const char *name, const struct pool *part)
+// Returns the value of `autoscale` or `spot`, or NULL if it is left out or is `none`.
+static const struct doc *map_under(const struct doc *pool, const char *key)
 {
-    for (size_t index = part ? part->number + 1 : 0; index < cluster->pools.count; index++)
-        if (strcmp(cluster->pools.items[index].name, name) == 0)
-            return &cluster->pools.items[index];
-    return NULL;
+    const struct doc *value = doc_get(pool, key);
+    return value && value->kind == DOC_MAP ? value : NULL;
 }
 
-bool pool_finish_scaling(struct cluster *cluster, const struct doc_item *item,
-                         const struct pool_reader *reader, struct error *error)
+bool pool_check_scaling(const struct doc_item *item, bool is_new, struct error *error)
+{
+    const struct doc *autoscale = map_under(item->value, "autoscale");
+    const struct doc *nodes = doc_get(item->value, "nodes");
+    if (autoscale && nodes)
+        return fail_at(error, nodes->origin,
+                       "the pool %.80s scales, so it has no `nodes`; give its largest size as "
+                       "`autoscale.max`, or set `autoscale: none` for a fixed size",
+                       item->key);
+    if (autoscale && is_new && !doc_get(autoscale, "max"))
+        return fail_at(error, autoscale->origin,
+                       "`autoscale` needs `max`, the most nodes that the pool may have, as "
+                       "in " AUTOSCALE_EXAMPLE);
+
+    const struct doc *purchase = doc_get(item->value, "purchase_price");
+    bool is_rented = autoscale || map_under(item->value, "spot");
+    if (is_rented && purchase)
+        return fail_at(error, purchase->origin,
+                       "a pool with `%s` rents its nodes, so it has no `purchase_price`; give it "
+                       "`price_per_hour`, and put the nodes that you buy in a pool of their own",
+                       autoscale ? "autoscale" : "spot");
+    return true;
+}
+
+// `nodes` counts, too: it fixes the size of a pool that scales in its cluster file.
+static bool has_fixed_size(const struct pool *part, const struct doc *keys)
+{
+    return !part->autoscale.is_on || key_is_none(doc_get(keys, "autoscale")) ||
+           doc_get(keys, "nodes");
+}
+
+// Returns the minimum that the parts of the named pool have together.
+static int64_t sum_of_minimums(const struct cluster *cluster, const char *name)
+{
+    int64_t nodes = 0;
+    for (size_t index = 0; index < cluster->pools.count; index++)
+        if (strcmp(cluster->pools.items[index].name, name) == 0)
+            nodes += cluster->pools.items[index].autoscale.min;
+    return nodes;
+}
+
+bool pool_set_minimum(struct cluster *cluster, const struct doc_item *item,
+                      const struct pool_reader *reader, struct error *error)
 {
     const struct doc *min = doc_at(item->value, "autoscale.min");
-    if (min && reader->min_nodes > reader->nodes)
-        return fail_at(error, min->origin,
-                       "autoscale: `min` is %lld, which is above the `max` of %lld; lower the one "
-                       "or raise the other",
-                       (long long)reader->min_nodes, (long long)reader->nodes);
+    const struct doc *max = doc_at(item->value, "autoscale.max");
+    int64_t left = min ? reader->min_nodes : sum_of_minimums(cluster, item->key);
+    if ((min || max) && left > reader->nodes) {
+        // An option is the likelier mistake, as in a sweep that goes too far.
+        bool blames_max = !min || (max && origin_is_option(max->origin));
+        return fail_at(error, blames_max ? max->origin : min->origin,
+                       "the pool %.80s has a `min` of %lld, which is above its `max` of %lld; "
+                       "lower `autoscale.min` or raise `autoscale.max`",
+                       item->key, (long long)left, (long long)reader->nodes);
+    }
 
-    int64_t left = reader->min_nodes;
-    struct pool *part = NULL;
-    while ((part = next_part(cluster, item->key, part))) {
-        if (min)
-            part->autoscale.min = (uint32_t)min_i64(left, part->nodes);
-        part->autoscale.min = (uint32_t)min_i64(part->autoscale.min, part->nodes);
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        struct pool *part = &cluster->pools.items[index];
+        if (strcmp(part->name, item->key) != 0)
+            continue;
+
+        part->autoscale.min = (uint32_t)min_i64(left, part->nodes);
         left -= part->autoscale.min;
-
-        if (part->spot.mean_lifetime > 0 && !part->autoscale.is_on)
-            part->autoscale = autoscale_with_min(part->nodes);
+        if (has_fixed_size(part, item->value))
+            pool_fix_size(part);
     }
     return true;
 }

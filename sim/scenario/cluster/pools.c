@@ -122,13 +122,16 @@ static bool read_each_pool(struct cluster *cluster, const struct doc *map,
             return false;
 
         struct names file_pools = NAMES_OF(cluster->pools.items, file_pool_count);
+        bool is_new = names_find(file_pools, item->key) == NO_INDEX;
         struct pool_reader reader = {.slurm = slurm, .arena = arena};
         bool ok;
-        if (names_find(file_pools, item->key) == NO_INDEX)
+        if (is_new)
             ok = add_pool(cluster, item, &reader, error);
         else
             ok = change_pool(cluster, item, &reader, error);
-        if (!ok || !pool_finish_scaling(cluster, item, &reader, error))
+        if (!ok || !pool_check_scaling(item, is_new, error))
+            return false;
+        if (!pool_set_minimum(cluster, item, &reader, error))
             return false;
 
         pool_add_maintenance(cluster, &reader);

@@ -1,8 +1,10 @@
 #include "sim/scenario/cluster/ray_files.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/util/numbers.h"
+#include "sim/scenario/cluster/pool_scaling.h"
 #include "workloads/model/value.h"
 
 // It finds the key in YAML's block style, in its flow style, and in JSON.
@@ -63,4 +65,32 @@ struct pool ray_new_pool(const struct cluster_source *source, const char *name)
         .cpus = CPUS_UNKNOWN,
         .memory = MEMORY_UNLIMITED,
     };
+}
+
+void ray_set_range(const struct cluster_source *source, struct pool *pool, int64_t min, int64_t max,
+                   int64_t idle)
+{
+    source->config->scaling.rule = "ray";
+    if (min >= max)
+        return;
+
+    pool->autoscale = autoscale_with_min((uint32_t)min_i64(min, CLUSTER_MAX_NODES));
+    pool->autoscale.idle = idle;
+}
+
+bool ray_read_timeout(const struct doc *map, const char *key, int64_t unit, int64_t *timeout,
+                      struct error *error)
+{
+    const struct doc *value = doc_get(map, key);
+    if (!value)
+        return true;
+
+    double units;
+    if (!number_read(value, key, false, &units, error))
+        return false;
+
+    // People write a huge number to keep their nodes.
+    double length = units * (double)unit;
+    *timeout = length > (double)DURATION_MAX ? NEVER : llround(length);
+    return true;
 }

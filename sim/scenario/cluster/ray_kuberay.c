@@ -4,9 +4,17 @@
 
 #include "base/io/doc_read.h"
 #include "sim/scenario/cluster/ray_files.h"
+#include "workloads/sbatch/slurm_syntax.h"
 
 // KubeRay's default for maxReplicas.
 #define NO_MAX_REPLICAS INT32_MAX
+
+// What stands for that in a group that autoscales, since a pool must have a maximum.
+enum { ASSUMED_MAX_REPLICAS = 100 };
+
+// What KubeRay tells Ray's autoscaler, unless autoscalerOptions say otherwise.
+#define DEFAULT_IDLE_TIMEOUT MINUTE
+#define DEFAULT_UPSCALING_SPEED (1000 * MILLION)
 
 // The values of KubeRay's Helm chart cannot be read. They are recognised only to say what to do.
 static bool is_helm_values(const struct text *text)
@@ -132,23 +140,11 @@ static bool read_group_size(const struct doc *group, struct group_size *size, st
                            error);
 }
 
-// A group that autoscales is taken at its largest, if it has a limit.
-static int64_t choose_replicas(const struct cluster_source *source, const char *name,
-                               struct group_size size, bool autoscales)
+// The number of pods that KubeRay keeps running, until an autoscaler changes `replicas`.
+static int64_t present_nodes(struct group_size size)
 {
-    if (autoscales && size.max_replicas != NO_MAX_REPLICAS) {
-        warn(source->warnings,
-             "%s: autoscaling is not modelled; each group has its most nodes from the start",
-             source->path);
-        return size.max_replicas;
-    }
-
-    if (autoscales)
-        warn(source->warnings,
-             "%s: autoscaling is not modelled, and %.80s has no maxReplicas; it "
-             "keeps its replicas, unless you set cluster.%.80s.nodes",
-             source->path, name, name);
-    return min_i64(max_i64(size.replicas, size.min_replicas), size.max_replicas);
+    int64_t replicas = min_i64(max_i64(size.replicas, size.min_replicas), size.max_replicas);
+    return replicas * size.hosts_per_replica;
 }
 
 static bool add_group(const struct cluster_source *source, const struct doc *group,
@@ -159,8 +155,49 @@ static bool add_group(const struct cluster_source *source, const struct doc *gro
     return pools_add(&source->config->cluster, pool, nodes, group->origin, source->arena, error);
 }
 
+// The autoscaler's settings for all groups.
+struct autoscaler_options {
+    bool is_on;
+    int64_t idle_timeout;
+};
+
+// Notes the first so many nodes of the pool that was added last.
+static void note_initial_nodes(const struct cluster *cluster, int64_t count, name_array *names)
+{
+    size_t first = cluster->nodes.count - array_last(&cluster->pools).nodes;
+    for (size_t node = first; node < first + (size_t)count; node++)
+        array_push(names, cluster->nodes.items[node].name);
+}
+
+// Makes the pool one that scales, and sets `*nodes` to its maximum.
+static bool read_group_range(const struct cluster_source *source, const struct doc *group,
+                             struct group_size size, int64_t idle_timeout, struct pool *pool,
+                             int64_t *nodes, struct error *error)
+{
+    if (!ray_read_timeout(group, "idleTimeoutSeconds", SECOND, &idle_timeout, error))
+        return false;
+
+    if (size.max_replicas == NO_MAX_REPLICAS) {
+        struct file_scaling *scaling = &source->config->scaling;
+        scaling->unlimited_pools[scaling->unlimited_pool_count] = pool->name;
+        scaling->unlimited_pool_count++;
+        size.max_replicas =
+            max_i64(max_i64(size.replicas, size.min_replicas), ASSUMED_MAX_REPLICAS);
+    }
+
+    *nodes = size.max_replicas * size.hosts_per_replica;
+    ray_set_range(source, pool, size.min_replicas * size.hosts_per_replica, *nodes, idle_timeout);
+    if (pool->autoscale.is_on && size.hosts_per_replica > 1)
+        warn(source->warnings,
+             "%s: KubeRay adds and removes the %lld hosts of a replica of %.80s together, but here "
+             "each comes and goes by itself",
+             source->path, (long long)size.hosts_per_replica, pool->name);
+    return true;
+}
+
 static bool add_worker_group(const struct cluster_source *source, const struct doc *group,
-                             bool autoscales, struct error *error)
+                             struct autoscaler_options options, name_array *initial_nodes,
+                             struct error *error)
 {
     const char *name = doc_text_at(group, "groupName");
     if (!*name)
@@ -170,11 +207,62 @@ static bool add_worker_group(const struct cluster_source *source, const struct d
     struct group_size size;
     if (!read_group_size(group, &size, error))
         return false;
-    int64_t nodes = choose_replicas(source, pool.name, size, autoscales) * size.hosts_per_replica;
     if (is_true(group, "suspend"))
-        nodes = 0;
+        return add_group(source, group, pool, 0, error);
+    if (!options.is_on)
+        return add_group(source, group, pool, present_nodes(size), error);
 
-    return add_group(source, group, pool, nodes, error);
+    int64_t nodes;
+    if (!read_group_range(source, group, size, options.idle_timeout, &pool, &nodes, error))
+        return false;
+    if (!add_group(source, group, pool, nodes, error))
+        return false;
+    note_initial_nodes(&source->config->cluster, present_nodes(size), initial_nodes);
+    return true;
+}
+
+static bool read_autoscaler_options(const struct cluster_source *source, const struct doc *spec,
+                                    struct autoscaler_options *options, struct error *error)
+{
+    enum { CONSERVATIVE };
+    static const char *const MODES[] = {[CONSERVATIVE] = "Conservative", "Default", "Aggressive"};
+    *options = (struct autoscaler_options){
+        .is_on = is_true(spec, "enableInTreeAutoscaling"),
+        .idle_timeout = DEFAULT_IDLE_TIMEOUT,
+    };
+    if (!options->is_on)
+        return true;
+
+    const struct doc *map = doc_get(spec, "autoscalerOptions");
+    const struct doc *written = doc_get(map, "upscalingMode");
+    source->config->scaling.upscaling_speed = DEFAULT_UPSCALING_SPEED;
+    if (written) {
+        uint32_t mode = doc_choose(written, NAMES(MODES), "upscalingMode", error);
+        if (mode == NO_INDEX)
+            return false;
+        if (mode == CONSERVATIVE)
+            source->config->scaling.upscaling_speed = MILLION;
+    }
+    return ray_read_timeout(map, "idleTimeoutSeconds", SECOND, &options->idle_timeout, error);
+}
+
+static bool add_worker_groups(const struct cluster_source *source, const struct doc *groups,
+                              struct autoscaler_options options, struct error *error)
+{
+    struct file_scaling *scaling = &source->config->scaling;
+    size_t count = doc_count(groups, DOC_LIST);
+    scaling->unlimited_pools = arena_zeroed(source->arena, count, sizeof(const char *));
+
+    name_array initial = {0};
+    bool ok = true;
+    for (size_t index = 0; ok && index < count; index++)
+        ok = add_worker_group(source, groups->items[index].value, options, &initial, error);
+
+    scaling->initial_nodes =
+        arena_copy(source->arena, initial.items, initial.count * sizeof *initial.items);
+    scaling->initial_node_count = initial.count;
+    array_free(&initial);
+    return ok;
 }
 
 static bool read_kuberay(const struct cluster_source *source, struct error *error)
@@ -187,12 +275,10 @@ static bool read_kuberay(const struct cluster_source *source, struct error *erro
     if (!add_group(source, doc_get(spec, "headGroupSpec"), head, 1, error))
         return false;
 
-    const struct doc *groups = doc_get(spec, "workerGroupSpecs");
-    bool autoscales = is_true(spec, "enableInTreeAutoscaling");
-    for (size_t index = 0; index < doc_count(groups, DOC_LIST); index++)
-        if (!add_worker_group(source, groups->items[index].value, autoscales, error))
-            return false;
-    return true;
+    struct autoscaler_options options;
+    if (!read_autoscaler_options(source, spec, &options, error))
+        return false;
+    return add_worker_groups(source, doc_get(spec, "workerGroupSpecs"), options, error);
 }
 
 const struct cluster_format KUBERAY_FORMAT = {

@@ -1,14 +1,16 @@
 // Reads a cluster from a file of Ray's cluster launcher (`ray up`). Each node type becomes a pool.
 // The head's comes first, because Ray prefers the caller's node, and jobs are submitted there.
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/io/doc_read.h"
 #include "sim/scenario/cluster/ray_files.h"
 #include "workloads/model/value.h"
 
-// The launcher's own default for the workers of the whole cluster.
+// The launcher's own defaults for the whole cluster.
 enum { DEFAULT_MAX_WORKERS = 2 };
+#define DEFAULT_IDLE_TIMEOUT (5 * MINUTE)
 
 // The head itself is not counted among the workers of its type.
 struct node_type {
@@ -16,7 +18,6 @@ struct node_type {
     bool is_head;
     int64_t min_workers;
     int64_t max_workers;
-    int64_t workers; // how many are simulated
 };
 
 static bool recognise_launcher(const struct text *text)
@@ -53,6 +54,30 @@ static bool may_have_gpus(const struct doc *node_config)
     return true;
 }
 
+// Returns the notice that a cloud gives before it takes such a machine away, or 0 if the machine is
+// no spot instance.
+static int64_t spot_notice(const struct doc *node_config)
+{
+    static const struct {
+        const char *path; // in node_config
+        const char *value;
+        int64_t notice;
+    } SPOT_OPTIONS[] = {
+        {"InstanceMarketOptions.MarketType", "spot", .notice = 2 * MINUTE}, // AWS
+        {"scheduling.provisioningModel", "spot", .notice = 30 * SECOND},    // Google
+        {"scheduling.0.provisioningModel", "spot", .notice = 30 * SECOND},
+        {"scheduling.preemptible", "true", .notice = 30 * SECOND},
+        {"scheduling.0.preemptible", "true", .notice = 30 * SECOND},
+        {"azure_arm_parameters.priority", "spot", .notice = 30 * SECOND},
+    };
+    for (size_t index = 0; index < LENGTH(SPOT_OPTIONS); index++) {
+        const char *written = doc_text_at(node_config, SPOT_OPTIONS[index].path);
+        if (strcasecmp(written, SPOT_OPTIONS[index].value) == 0)
+            return SPOT_OPTIONS[index].notice;
+    }
+    return 0;
+}
+
 static bool read_node_type(const struct doc_item *item, bool is_head, struct node_type *type,
                            struct error *error)
 {
@@ -65,7 +90,7 @@ static bool read_node_type(const struct doc_item *item, bool is_head, struct nod
     if (!kube_read_count(doc_get(item->value, "max_workers"), COUNT_MAX, &type->max_workers, error))
         return false;
 
-    type->workers = type->min_workers;
+    type->max_workers = max_i64(type->max_workers, type->min_workers);
     return true;
 }
 
@@ -89,55 +114,34 @@ static bool read_node_types(const struct doc *map, const char *head_name, struct
     return true;
 }
 
-// Grows the types evenly, up to their own limits and the cluster's. Returns false if that is only
-// one of several ways for the cluster to be at its largest.
-static bool grow_workers(struct node_type *types, size_t count, int64_t max_workers)
+// Cuts each type's maximum to what the cluster's leaves it. Returns the most nodes that the types
+// which scale may have together, or 0 if there are enough for each to have its own maximum.
+static uint32_t share_max_workers(struct node_type *types, size_t count, int64_t max_workers)
 {
     int64_t spare = max_workers;
+    for (size_t index = 0; index < count; index++)
+        spare -= types[index].min_workers;
+    spare = max_i64(spare, 0);
+
     int64_t wanted = 0;
-    int64_t growing_types = 0;
-    for (size_t index = 0; index < count; index++) {
-        const struct node_type *type = &types[index];
-        spare -= type->min_workers;
-        if (type->max_workers > type->min_workers) {
-            wanted += type->max_workers - type->min_workers;
-            growing_types++;
-        }
-    }
-    if (spare <= 0 || growing_types == 0)
-        return true;
-
-    bool has_enough = wanted <= spare;
-    int64_t growth = spare;
-    if (!has_enough)
-        growth = max_i64(spare / growing_types, 1);
-
+    int64_t most_nodes = spare;
     for (size_t index = 0; index < count; index++) {
         struct node_type *type = &types[index];
-        if (type->max_workers > type->min_workers)
-            type->workers = min_i64(type->min_workers + growth, type->max_workers);
+        type->max_workers = min_i64(type->max_workers, type->min_workers + spare);
+        if (type->max_workers == type->min_workers)
+            continue;
+
+        wanted += type->max_workers - type->min_workers;
+        most_nodes += type->min_workers + (type->is_head ? 1 : 0);
     }
-    return has_enough || growing_types == 1;
+    return wanted > spare ? (uint32_t)min_i64(most_nodes, CLUSTER_MAX_NODES) : 0;
 }
 
-// Unless `counts_are_certain`, the user must give the nodes of each type that has grown.
 static bool add_node_type(const struct cluster_source *source, const struct node_type *type,
-                          bool counts_are_certain, struct error *error)
+                          int64_t idle_timeout, struct error *error)
 {
-    struct cluster_config *config = source->config;
     const struct doc *map = type->item->value;
     struct pool pool = ray_new_pool(source, type->item->key);
-
-    bool has_grown = type->workers > type->min_workers;
-    if (has_grown && counts_are_certain) {
-        warn(source->warnings,
-             "%s: autoscaling is not modelled; each node type has its most nodes from the start",
-             source->path);
-    } else if (has_grown) {
-        config->uncounted_pools[config->uncounted_pool_count] = pool.name;
-        config->uncounted_pool_count++;
-    }
-
     if (may_have_gpus(doc_get(map, "node_config")))
         pool.gpus = GPUS_UNKNOWN;
     if (!ray_read_resources(doc_get(map, "resources"), &pool, source->arena, error))
@@ -145,15 +149,22 @@ static bool add_node_type(const struct cluster_source *source, const struct node
     const struct doc *labels = doc_get(map, "labels");
     if (labels && !labels_read(labels, source->arena, &pool.labels, error))
         return false;
+    if (!ray_read_timeout(map, "idle_timeout_s", SECOND, &idle_timeout, error))
+        return false;
 
-    int64_t nodes = type->workers;
-    if (type->is_head)
-        nodes++;
-    return pools_add(&config->cluster, pool, nodes, type->item->origin, source->arena, error);
+    // How often they are taken away is left for the scenario to say.
+    if (type->max_workers > 0)
+        pool.spot.notice = spot_notice(doc_get(map, "node_config"));
+
+    int64_t heads = type->is_head ? 1 : 0;
+    int64_t nodes = heads + type->max_workers;
+    ray_set_range(source, &pool, heads + type->min_workers, nodes, idle_timeout);
+    return pools_add(&source->config->cluster, pool, nodes, type->item->origin, source->arena,
+                     error);
 }
 
 static bool add_node_types(const struct cluster_source *source, const struct doc *root,
-                           struct error *error)
+                           int64_t idle_timeout, struct error *error)
 {
     const struct doc *map = doc_get(root, "available_node_types");
     size_t count = doc_count(map, DOC_MAP);
@@ -172,19 +183,17 @@ static bool add_node_types(const struct cluster_source *source, const struct doc
     struct node_type *types = arena_zeroed(source->arena, count, sizeof *types);
     if (!read_node_types(map, head_name, types, error))
         return false;
-    bool counts_are_certain = grow_workers(types, count, max_workers);
+    source->config->cluster.max_scaled_nodes = share_max_workers(types, count, max_workers);
 
-    source->config->uncounted_pools = arena_zeroed(source->arena, count, sizeof(const char *));
     for (size_t index = 0; index < count; index++)
-        if (!add_node_type(source, &types[index], counts_are_certain, error))
+        if (!add_node_type(source, &types[index], idle_timeout, error))
             return false;
     return true;
 }
 
-static bool add_unknown_machines(const struct cluster_source *source, const char *name,
+static bool add_unknown_machines(const struct cluster_source *source, struct pool pool,
                                  int64_t nodes, struct error *error)
 {
-    struct pool pool = ray_new_pool(source, name);
     pool.gpus = GPUS_UNKNOWN;
     struct origin origin = cluster_source_first_line(source);
     return pools_add(&source->config->cluster, pool, nodes, origin, source->arena, error);
@@ -192,7 +201,7 @@ static bool add_unknown_machines(const struct cluster_source *source, const char
 
 // A file without node types, as for the provider `local`, says only how many machines there are.
 static bool add_untyped_nodes(const struct cluster_source *source, const struct doc *root,
-                              struct error *error)
+                              int64_t idle_timeout, struct error *error)
 {
     const struct doc *addresses = doc_at(root, "provider.worker_ips");
     const struct doc *max_workers = doc_get(root, "max_workers");
@@ -207,11 +216,33 @@ static bool add_untyped_nodes(const struct cluster_source *source, const struct 
     if (addresses)
         workers = min_i64(workers, (int64_t)addresses->count);
 
-    if (!add_unknown_machines(source, "head", 1, error))
+    // Machines that have addresses are there, and paid for, whether or not Ray runs on them.
+    int64_t min_workers = addresses ? workers : 0;
+    if (!addresses &&
+        !kube_read_count(doc_get(root, "min_workers"), COUNT_MAX, &min_workers, error))
+        return false;
+
+    if (!add_unknown_machines(source, ray_new_pool(source, "head"), 1, error))
         return false;
     if (workers == 0)
         return true;
-    return add_unknown_machines(source, "workers", workers, error);
+
+    struct pool pool = ray_new_pool(source, "workers");
+    ray_set_range(source, &pool, min_workers, workers, idle_timeout);
+    return add_unknown_machines(source, pool, workers, error);
+}
+
+// The result is in millionths. Ray launches one node in a round even at a speed of 0.
+static bool read_upscaling_speed(const struct doc *root, int64_t *millionths, struct error *error)
+{
+    const struct doc *value = doc_get(root, "upscaling_speed");
+    double speed = 1;
+    if (value && !number_read(value, "upscaling_speed", false, &speed, error))
+        return false;
+
+    double most = (double)quantity_max(QUANTITY_FACTOR);
+    *millionths = max_i64(llround(fmin(speed * MILLION, most)), 1);
+    return true;
 }
 
 static bool read_launcher(const struct cluster_source *source, struct error *error)
@@ -221,9 +252,15 @@ static bool read_launcher(const struct cluster_source *source, struct error *err
     if (!doc_read(source->text->bytes, origin, source->arena, &root, error))
         return false;
 
+    int64_t idle_timeout = DEFAULT_IDLE_TIMEOUT;
+    if (!ray_read_timeout(root, "idle_timeout_minutes", MINUTE, &idle_timeout, error))
+        return false;
+    if (!read_upscaling_speed(root, &source->config->scaling.upscaling_speed, error))
+        return false;
+
     if (doc_get(root, "available_node_types"))
-        return add_node_types(source, root, error);
-    return add_untyped_nodes(source, root, error);
+        return add_node_types(source, root, idle_timeout, error);
+    return add_untyped_nodes(source, root, idle_timeout, error);
 }
 
 const struct cluster_format RAY_LAUNCHER_FORMAT = {

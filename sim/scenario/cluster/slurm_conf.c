@@ -246,6 +246,7 @@ static bool find_main_files(const struct cluster_source *source, struct main_fil
 static bool load_settings(struct slurm_reader *reader, const struct main_files *files,
                           struct error *error)
 {
+    reader->has_slurm_conf = files->slurm_conf != NULL;
     reader->has_settings = files->slurm_conf || files->settings;
     if (files->settings && !scontrol_read_settings(reader, files->settings, error))
         return false;
@@ -316,6 +317,8 @@ static bool run_steps(struct slurm_reader *reader, const struct main_files *file
         return false;
     if (!slurm_read_partitions(reader, error))
         return false;
+    if (!slurm_read_power_saving(reader, error))
+        return false;
     return slurm_make_pools(reader, error);
 }
 
@@ -360,6 +363,7 @@ static bool read_slurm_conf(const struct cluster_source *given, struct error *er
 
     array_free(&reader.conf.lines);
     array_free(&reader.node_lines);
+    array_free(&reader.partition_lines);
     array_free(&reader.nodes);
     intern_free(&reader.node_names);
     array_free(&reader.gres_conf.lines);

@@ -155,8 +155,6 @@ bool slurm_read_hardware(struct slurm_reader *reader, struct conf_line line,
             warn(reader->warnings, "%s: a node without RealMemory has 1 MiB, as in Slurm", path);
     }
 
-    if (strcasestr(conf_text(line, "State", ""), "CLOUD"))
-        warn(reader->warnings, "%s: cloud nodes are taken to be always up", path);
     slurm_warn_unmodelled(reader, line, NAMES(UNMODELLED));
     return true;
 }

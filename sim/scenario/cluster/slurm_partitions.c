@@ -40,8 +40,9 @@ static const struct conf_line *find_node_set(const struct slurm_reader *reader, 
     return NULL;
 }
 
-// A partition's list may name node sets, but a node set's own list may not.
-enum list_kind { LIST_OF_NODES, LIST_OF_NODES_AND_SETS };
+// A partition's list may name node sets, but a node set's own list may not. Some settings may
+// even name nodes that do not exist.
+enum list_kind { LIST_OF_NODES, LIST_OF_NODES_AND_SETS, LIST_OF_ANY_NAMES };
 
 static bool mark_list(const struct slurm_reader *reader, const struct conf_pair *list,
                       enum list_kind kind, bool *marks, struct error *error);
@@ -73,11 +74,14 @@ static bool mark_name(const struct slurm_reader *reader, const char *name,
     if (!*name)
         return true;
 
-    if (kind == LIST_OF_NODES_AND_SETS) {
+    if (kind != LIST_OF_NODES) {
         const struct conf_line *set = find_node_set(reader, name);
         if (set)
             return mark_node_set(reader, *set, marks, error);
     }
+
+    if (kind == LIST_OF_ANY_NAMES)
+        return true;
 
     // scontrol hides some nodes, such as future ones.
     if (reader->has_printed_nodes) {
@@ -121,6 +125,12 @@ bool slurm_mark_nodes(const struct slurm_reader *reader, const struct conf_pair 
                       struct error *error)
 {
     return mark_list(reader, list, LIST_OF_NODES_AND_SETS, marks, error);
+}
+
+bool slurm_mark_known_nodes(const struct slurm_reader *reader, const struct conf_pair *list,
+                            bool *marks, struct error *error)
+{
+    return mark_list(reader, list, LIST_OF_ANY_NAMES, marks, error);
 }
 
 // Returns the interned list of partitions that has `name` after those of `list`.
@@ -361,6 +371,7 @@ bool slurm_read_partitions(struct slurm_reader *reader, struct error *error)
         if (!read_members(reader, line, partition, error))
             return false;
 
+        array_push(&reader->partition_lines, line);
         if (conf_is_yes(line, "Default"))
             slurm->default_partition = partition;
     }

@@ -81,11 +81,13 @@ static uint64_t digest_of_hardware_features(const struct pool *pool)
     return digest;
 }
 
-// The memory is left out, because it need only be near.
+// The memory is left out, because it need only be near. Nodes that come and go are paid for in
+// another way than those that stay, so the two are never one pool.
 static uint64_t digest_of_hardware(const struct pool *pool)
 {
     uint64_t digest = mix64((uint64_t)pool->cpus);
     digest = mix64(digest + (uint64_t)pool->threads);
+    digest = mix64(digest + pool->autoscale.is_on);
     return digest + digest_of_gres(pool) + digest_of_hardware_features(pool);
 }
 

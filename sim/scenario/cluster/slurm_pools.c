@@ -113,6 +113,9 @@ static bool add_pool(const struct slurm_reader *reader, const struct slurm_node_
         .weight = spec->weight,
         .partitions = arena_text(arena, spec->partitions),
     };
+    if (spec->power.scales)
+        pool.autoscale =
+            (struct autoscale){.is_on = true, .idle = spec->power.idle, .boot = spec->power.boot};
     if (spec->features)
         pool.features = arena_text(arena, spec->features);
     if (!slurm_read_gres(reader, spec, first_node, &pool, error))
@@ -142,6 +145,7 @@ static bool add_nodes(struct slurm_reader *reader, struct intern *specs, struct 
         spec.gres_lines = node->gres_lines;
         spec.partitions = node->partitions;
         spec.bound_gres = node->bound_gres;
+        spec.power = node->power;
 
         uint32_t pool = intern_add(specs, &spec, sizeof spec);
         if (pool == cluster->pools.count && !add_pool(reader, &spec, node, error))

@@ -8,6 +8,15 @@
 #include "sim/scenario/cluster/cluster_file.h"
 #include "sim/scenario/cluster/conf_parser.h"
 
+// How Slurm's power saving treats a node. Zeroed for one that is always up.
+BEGIN_COMPARED_AS_BYTES
+struct node_power {
+    int64_t scales; // 1 or 0
+    int64_t idle;   // these two are as in struct autoscale
+    int64_t boot;
+};
+END_COMPARED_AS_BYTES
+
 struct slurm_node {
     const char *name;
     uint32_t line;          // its NodeName line, in the reader's `node_lines`
@@ -16,6 +25,7 @@ struct slurm_node {
     const char
         *bound_gres; // its Gres as scontrol prints it, if that has sockets; interned; or NULL
     uint32_t leaf;   // its switch, or NO_INDEX
+    struct node_power power;
     bool is_in_open_partition;
     bool is_down; // by its State, or by a DownNodes line
 };
@@ -48,6 +58,7 @@ struct slurm_node_spec {
     uint32_t gres_lines;
     const char *partitions;
     const char *bound_gres;
+    struct node_power power;
 };
 END_COMPARED_AS_BYTES
 
@@ -60,6 +71,8 @@ struct slurm_reader {
     struct conf_line settings;          // of all lines that are not records
     ARRAY(struct conf_line) node_lines; // each with the pairs of NodeName=DEFAULT merged in
 
+    ARRAY(struct conf_line) partition_lines; // likewise, with those of PartitionName=DEFAULT
+
     // These two are numbered alike, until slurm_make_pools sorts the nodes.
     ARRAY(struct slurm_node) nodes;
     struct intern node_names;
@@ -71,6 +84,7 @@ struct slurm_reader {
     struct conf_file printed_nodes;    // by `scontrol show node`
     struct intern texts;
 
+    bool has_slurm_conf;
     bool has_settings;      // from slurm.conf, or from `scontrol show config`
     bool has_printed_nodes; // the NodeName lines are made from `printed_nodes`
     bool binds_gpus;        // some file gives some GPU its sockets
@@ -215,8 +229,17 @@ bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error);
 bool slurm_mark_nodes(const struct slurm_reader *reader, const struct conf_pair *list, bool *marks,
                       struct error *error);
 
+// The same, but names that no line defines are passed over.
+bool slurm_mark_known_nodes(const struct slurm_reader *reader, const struct conf_pair *list,
+                            bool *marks, struct error *error);
+
 // Reads the partitions into the config, and sets each node's `partitions`.
 bool slurm_read_partitions(struct slurm_reader *reader, struct error *error);
+
+// slurm_power.c
+
+// Sets each node's `power`. The partitions must have been read.
+bool slurm_read_power_saving(struct slurm_reader *reader, struct error *error);
 
 // slurm_hardware.c
 

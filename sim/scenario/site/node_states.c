@@ -1,5 +1,6 @@
 // Turns the states that the nodes had as the exports were made into the key `node_events`. Nothing
 // says when a node will be repaired, so it stays out, unless it was given a time to resume.
+// It also notes which nodes had power, for the pools that scale.
 #include "base/util/date.h"
 #include "sim/scenario/site/records.h"
 #include "sim/scenario/site/site_reader.h"
@@ -20,6 +21,31 @@ static void put_return(const struct site_reader *site, const struct doc **event,
     site_put(site, event, "for", arena_text(site->arena, exact_seconds(length).text), record);
 }
 
+// Before 21.08, scontrol wrote POWER for POWERED_DOWN. sinfo has signs for the two states.
+static bool is_powered_down(const char *state)
+{
+    if (strcasestr(state, "POWERED_DOWN") || strcasestr(state, "POWERING_DOWN"))
+        return true;
+
+    const char *old_flag = strcasestr(state, "+POWER");
+    return strpbrk(state, "~%") || (old_flag && strchr("+", old_flag[strlen("+POWER")]));
+}
+
+static void note_powered_nodes(struct site_rules *rules, const struct doc *records,
+                               struct arena *arena)
+{
+    rules->powered_nodes = arena_zeroed(arena, records->count, sizeof *rules->powered_nodes);
+    for (size_t index = 0; index < records->count; index++) {
+        const char *name = row_text(records->items[index].value, "NodeName");
+        const char *state = row_text(records->items[index].value, "State");
+        if (!name || !state || is_powered_down(state))
+            continue;
+
+        rules->powered_nodes[rules->powered_node_count] = name;
+        rules->powered_node_count++;
+    }
+}
+
 bool site_read_node_states(const struct site_reader *site, struct site_rules *rules,
                            struct error *error)
 {
@@ -30,6 +56,8 @@ bool site_read_node_states(const struct site_reader *site, struct site_rules *ru
     const struct doc *records = text ? node_records(text, site->arena, error) : NULL;
     if (!records)
         return false;
+
+    note_powered_nodes(rules, records, site->arena);
 
     item_array events = {0};
     for (size_t index = 0; index < records->count; index++) {

@@ -18,6 +18,10 @@ struct site_rules {
     // It is an empty list if all were in service.
     const struct doc *node_states;
 
+    // The names of the nodes that were powered up at that moment, or on their way up.
+    const char **powered_nodes;
+    size_t powered_node_count;
+
     bool lists_all_users; // the accounts come from the table of associations itself
     bool knows_parents;
     bool has_usage;        // from sshare, and so as it was when the exports were made
