@@ -112,9 +112,9 @@ static bool run_server(struct serve *serve, struct call *call)
     printf("listening on %s\n", server_url(server));
     fflush(stdout);
 
-    server_run(server);
+    bool has_served = server_run(server, &call->error);
     server_destroy(server);
-    return true;
+    return has_served;
 }
 
 static bool perform(struct call *call)

@@ -294,10 +294,12 @@ static void drain(struct server *server)
     }
 }
 
-void server_run(struct server *server)
+bool server_run(struct server *server, struct error *error)
 {
     while (!server->is_signalled) {
         int64_t next_turn = server_take_turn(server);
+        if (!head_check_rules(&server->head, error))
+            break;
         wait_for_events(server, next_turn);
     }
     drain(server);
@@ -306,4 +308,5 @@ void server_run(struct server *server)
     server->is_stopping = true;
     MHD_run(server->daemon);
     tails_close(server);
+    return head_check_rules(&server->head, error);
 }

@@ -35,5 +35,6 @@ void server_destroy(struct server *server);
 // Where it listens, such as http://127.0.0.1:8265. The server owns the text.
 const char *server_url(const struct server *server);
 
-// Serves until SIGINT or SIGTERM, and returns when the requests under way have their answers.
-void server_run(struct server *server);
+// Serves until SIGINT or SIGTERM, and returns when the requests under way have their answers. It
+// ends in the same way, but with an error, if a script of the policy fails.
+bool server_run(struct server *server, struct error *error);

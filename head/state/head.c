@@ -306,6 +306,7 @@ static void create_scheduler(struct head *head, const struct head_config *config
     struct wall_clock clock = {.origin = origin, .speed = config->speed};
     head->cluster = wall_clock_cluster(clock, config->submit_context.cluster, &head->arena);
     struct policy policy = wall_clock_policy(clock, config->policy, &head->arena);
+    policy.own.origin = origin;
     head->pass_interval = policy_max_pass_delay(&policy);
 
     struct scheduler *scheduler = scheduler_create(&head->cluster, &policy, config->seed);
@@ -333,7 +334,12 @@ bool head_open(struct head *head, const struct head_config *config, int64_t now,
     play_due_jobs(head, head->now - 1);
     head->next_pass = head->now;
     head_advance(head, head->now);
-    return true;
+    return head_check_rules(head, error);
+}
+
+bool head_check_rules(const struct head *head, struct error *error)
+{
+    return scheduler_check_own_rules(head->lifecycle.scheduler, error);
 }
 
 void head_close(struct head *head)

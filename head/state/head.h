@@ -103,6 +103,9 @@ void head_close(struct head *head);
 // What is due at `now` itself is left for later, so that it meets the submits of that instant.
 void head_advance(struct head *head, int64_t now);
 
+// Fails if a script of the policy has. The head then starts no more jobs, but its state is sound.
+bool head_check_rules(const struct head *head, struct error *error);
+
 // When head_advance or head_commit next has something to do; NEVER for no time.
 int64_t head_next_event(const struct head *head);
 
