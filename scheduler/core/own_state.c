@@ -82,7 +82,7 @@ void own_note_submit(struct scheduler *scheduler, uint32_t ticket, const struct 
     while (own->times.count <= ticket)
         array_push(&own->times, (struct job_times){0});
     own->times.items[ticket] = (struct job_times){
-        .submitted = job->time, .eligible = job->time, .has_limit = job->limit != NEVER};
+        .submitted = job->submitted, .eligible = job->time, .has_limit = job->limit != NEVER};
 }
 
 void own_note_queued(struct scheduler *scheduler, uint32_t ticket)

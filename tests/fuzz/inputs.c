@@ -141,6 +141,21 @@ void fuzz_scenario(const char *bytes, size_t size)
     run_file("input.yaml", none);
 }
 
+// The bytes are a Lua script, which serves as the order and as the placement.
+void fuzz_script(const char *bytes, size_t size)
+{
+    static const char SCENARIO[] =
+        "cluster: {n: {nodes: 2, cpus: 8, gpus: 2}}\n"
+        "policy: {order: {script: input.lua}, placement: {script: input.lua}}\n"
+        "workload: {w: {runtime: 9, jobs: [{gpus: 2, tasks: 2}, {gpus: 1, user: ann, limit: 20},\n"
+        "  {gpus: 0.5, submit: 1}, {cpus: 8, submit: 2}]}}\n";
+
+    const struct fuzz_override none[] = {{0}};
+    fuzz_put_file("input.lua", bytes, size);
+    fuzz_put_file("input.yaml", SCENARIO, strlen(SCENARIO));
+    run_file("input.yaml", none);
+}
+
 void fuzz_trace(const char *bytes, size_t size)
 {
     const struct fuzz_override overrides[] = {

@@ -253,17 +253,11 @@ static void fuzz_kubeconfig(const char *bytes, size_t size)
     kubeconfig_free(&config);
 }
 
-static const struct fuzz_target TARGETS[] = {{"scenario", fuzz_scenario},
-                                             {"trace", fuzz_trace},
-                                             {"cluster", fuzz_cluster},
-                                             {"sbatch", fuzz_sbatch},
-                                             {"words", fuzz_words},
-                                             {"answers", fuzz_answers},
-                                             {"results", fuzz_results},
-                                             {"head", fuzz_head},
-                                             {"site", fuzz_site},
-                                             {"capture", fuzz_capture},
-                                             {"kubeconfig", fuzz_kubeconfig}};
+static const struct fuzz_target TARGETS[] = {
+    {"scenario", fuzz_scenario}, {"script", fuzz_script},   {"trace", fuzz_trace},
+    {"cluster", fuzz_cluster},   {"sbatch", fuzz_sbatch},   {"words", fuzz_words},
+    {"answers", fuzz_answers},   {"results", fuzz_results}, {"head", fuzz_head},
+    {"site", fuzz_site},         {"capture", fuzz_capture}, {"kubeconfig", fuzz_kubeconfig}};
 
 struct names fuzz_targets(void)
 {

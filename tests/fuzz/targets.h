@@ -14,6 +14,7 @@ void fuzz_try(const char *target, const void *bytes, size_t size);
 void fuzz_put_file(const char *path, const char *bytes, size_t size);
 
 void fuzz_scenario(const char *bytes, size_t size);
+void fuzz_script(const char *bytes, size_t size);
 void fuzz_trace(const char *bytes, size_t size);
 void fuzz_cluster(const char *bytes, size_t size);
 void fuzz_site(const char *bytes, size_t size);

@@ -2,6 +2,7 @@
 #include "tests/support/play.h"
 
 #include "sim/audit/audit.h"
+#include "sim/script/script.h"
 #include "tests/support/cases.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/twin.h"
@@ -63,6 +64,43 @@ static enum verdict ask_twin(const struct play *play, size_t *job)
     return TWIN_AGREES;
 }
 
+// A flavour beside those of cases.h: the order and the placement are this script, which the twin
+// knows by its name. Its order changes with the clock, within classes too, and with each start.
+enum { CASE_SCRIPTED = 1024 };
+static const char RESTLESS_SCRIPT[] =
+    "function priority(job, now)\n"
+    "    return ((clock * now // 1 + 1) * (job.limit // 1 + job.submit // 1) + 3 * job.user_jobs) "
+    "% 7\n"
+    "end\n"
+    "function score(node, job) return (node.number + node.free_cpus // 1 + job.tasks) % 3 end\n";
+
+static const struct own_rule *restless_rule(struct play *play, enum policy_part part)
+{
+    // The twin does not make its extra passes for preemption at just the scheduler's times, so
+    // there the clock must not count.
+    const char *text = arena_format(&play->arena, "clock = %d\n%s",
+                                    !policy_preempts(&play->scenario.policy), RESTLESS_SCRIPT);
+    struct script script = {.part = part, .name = "restless", .source = "restless", .text = text};
+    struct error error;
+    const struct own_rule *rule = script_make_rule(&script, &play->scenario.arena, NULL, &error);
+    require(rule, "%s", error.text);
+    return rule;
+}
+
+// The jobs are drawn again, since a script tells their users apart.
+static void use_restless_script(struct play *play)
+{
+    struct policy *policy = &play->scenario.policy;
+    policy->own.order = restless_rule(play, POLICY_ORDER);
+    policy->own.placement = restless_rule(play, POLICY_PLACEMENT);
+    policy->ageing = 0;
+
+    struct error error;
+    replication_free(&play->run);
+    require(replication_prepare(&play->run, &play->scenario, 0, 1, &play->file_cache, NULL, &error),
+            "%s", error.text);
+}
+
 // The scheduler checks its caches throughout. Every other case also blames its idle GPUs, for the
 // sake of the caches that only that uses.
 static struct play *play_case(uint64_t number, unsigned flavours)
@@ -76,6 +114,8 @@ static struct play *play_case(uint64_t number, unsigned flavours)
     char *yaml = random_case(number, flavours);
     struct play *play = play_prepare(yaml);
     free(yaml);
+    if (flavours & CASE_SCRIPTED)
+        use_restless_script(play);
 
     play->scenario.policy.checks_caches = true;
     play->run.config.keeps_history = true;
@@ -105,7 +145,7 @@ static bool twin_knows(unsigned flavours)
 static size_t try_cases(unsigned flavours)
 {
     const char *wanted = getenv("TWIN_CASES");
-    uint64_t cases = flavours & CASE_SITE ? SITE_CASES : CASES;
+    uint64_t cases = flavours & (CASE_SITE | CASE_SCRIPTED) ? SITE_CASES : CASES;
     if (wanted)
         cases = strtoull(wanted, NULL, 10);
     size_t seen[JOB_STATES] = {0};
@@ -171,6 +211,15 @@ TEST(the_auditor_agrees_with_all_rules_of_a_site_together)
     assert_true(try_cases(CASE_SITE | CASE_FOREIGN | CASE_PARTITIONS) > 100);
 }
 
+TEST(the_twin_and_the_auditor_agree_on_a_script)
+{
+    assert_int_equal(try_cases(CASE_SCRIPTED | CASE_DEVICES), 0);
+    assert_true(try_cases(CASE_SCRIPTED | CASE_TENANTS) > 5);
+    assert_true(try_cases(CASE_SCRIPTED | CASE_SITE) > 100);
+    assert_true(try_cases(CASE_SCRIPTED | CASE_FOREIGN | CASE_TENANTS | CASE_DEVICES) > 5);
+    assert_true(try_cases(CASE_SCRIPTED | CASE_SITE | CASE_FOREIGN | CASE_PARTITIONS) > 100);
+}
+
 TEST(the_twin_notices_any_other_rule)
 {
     const uint32_t known[] = {2, 3, 4, 2}; // the first rules of each part
@@ -213,6 +262,7 @@ int main(void)
         cmocka_unit_test(the_auditor_agrees_where_jobs_slow_each_other),
         cmocka_unit_test(the_twin_and_the_auditor_agree_on_the_rules_of_a_site),
         SANDBOXED(the_auditor_agrees_with_all_rules_of_a_site_together),
+        SANDBOXED(the_twin_and_the_auditor_agree_on_a_script),
         cmocka_unit_test(the_twin_notices_any_other_rule),
         cmocka_unit_test(easy_on_single_processors_is_easy_on_one_pool),
     };

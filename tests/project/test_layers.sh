@@ -11,7 +11,7 @@ folders=(
     scheduler/lib scheduler/lib/example
     workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
     workloads/traces workloads/sacct workloads/snapshot workloads/kubernetes workloads
-    sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/capture sim/audit sim/results sim/explain
+    sim/script sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/capture sim/audit sim/results sim/explain
     sim/prediction sim/when sim/study
     head/state head/http
     loadgen/http loadgen/targets loadgen/tracking loadgen/run

@@ -206,13 +206,30 @@ static bool backfill_greedy(struct twin *twin, const struct twin_list *queue)
     return false;
 }
 
+// Under a script's order, a job that could preempt the first one goes ahead of it.
+static bool serve_preemptor(struct twin *twin, const struct twin_list *queue)
+{
+    const struct policy *policy = twin->config->policy;
+    if (!policy->own.order || !policy_preempts(policy))
+        return false;
+
+    int64_t first_priority = twin_priority(twin, queue->jobs[0]);
+    for (int place = 1; place < queue->count; place++) {
+        int job = queue->jobs[place];
+        if (twin_priority(twin, job) > first_priority && try_start(twin, job))
+            return true;
+    }
+    return false;
+}
+
 // Sorts the queue afresh and starts the first job, or else backfills. False ends the pass.
 static bool continue_pass(struct twin *twin)
 {
     struct twin_list queue = twin_queue(twin);
     if (queue.count == 0)
         return false;
-    if (twin_serve_claim(twin, &queue) || try_start(twin, queue.jobs[0]))
+    if (twin_serve_claim(twin, &queue) || serve_preemptor(twin, &queue) ||
+        try_start(twin, queue.jobs[0]))
         return true;
 
     twin->blocked_job = queue.jobs[0];

@@ -46,6 +46,8 @@ static int64_t node_key(const struct twin *twin, const struct twin_view *now, in
 {
     if (has_rule(twin, POLICY_PLACEMENT, "first-fit"))
         return 0;
+    if (has_rule(twin, POLICY_PLACEMENT, "restless")) // a script in test_twin.c
+        return -((node + now->nodes[node].cpus / WHOLE + job_request(twin, job)->tasks) % 3);
     if (has_rule(twin, POLICY_PLACEMENT, "best-fit"))
         return twin_gpu_level(twin, now, node);
     if (has_rule(twin, POLICY_PLACEMENT, "random")) {

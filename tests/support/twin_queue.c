@@ -86,9 +86,24 @@ void twin_record_use(struct twin *twin, int64_t until)
         twin->mean_use[job] = twin->mean_use[job] * kept + current_use(twin, job) * (1 - kept);
 }
 
+// The priority of the script "restless" in test_twin.c.
+static int64_t restless_priority(const struct twin *twin, int job)
+{
+    int64_t user_jobs = 0;
+    for (int other = 0; other < twin->job_count; other++)
+        user_jobs += runs_for_same_user(twin, other, job);
+
+    int64_t limit = planned_duration(twin, job) / SECOND;
+    int64_t submit = job_input(twin, job)->submit / SECOND;
+    int64_t clock = policy_preempts(twin->config->policy) ? 0 : twin->now / SECOND;
+    return ((clock + 1) * (limit + submit) + 3 * user_jobs) % 7;
+}
+
 int64_t twin_queue_key(const struct twin *twin, int job)
 {
     const struct policy *policy = twin->config->policy;
+    if (has_rule(twin, POLICY_ORDER, "restless"))
+        return -restless_priority(twin, job);
     if (has_rule(twin, POLICY_ORDER, "sjf"))
         return planned_duration(twin, job);
 
