@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
+#include "sim/scenario/scaling_summary.h"
 #include "sim/scenario/site_summary.h"
 #include "workloads/traces/workload_write.h"
 
@@ -32,6 +33,7 @@ static json_t *summarise(const struct show_state *state)
     json_put_number(summary, "replications", 1);
     json_put_number(summary, "warmup", 0);
     json_object_update_new(summary, figures_of_inputs(&state->run));
+    scaling_summary_put(summary, &state->scenario.cluster_config.cluster);
     site_summary_put(summary, &state->scenario);
     site_summary_put_snapshot(summary, &state->scenario, &state->run.workload);
     return summary;

@@ -220,6 +220,58 @@ static void add_pools_table(struct sheet *sheet, const json_t *pools)
     note_omitted_rows(sheet, json_array_size(pools));
 }
 
+// The time under this key, which may be a word such as "never".
+static const char *time_words(struct sheet *sheet, const json_t *map, const char *key)
+{
+    const json_t *value = json_object_get(map, key);
+    if (json_is_number(value))
+        return sheet_format(sheet, "%s", human_duration(json_number_value(value)).text);
+    return value ? json_string_value(value) : "-";
+}
+
+static void add_scaling_row(struct sheet *sheet, const json_t *pool)
+{
+    const json_t *autoscale = json_object_get(pool, "autoscale");
+    const json_t *spot = json_object_get(pool, "spot");
+    const char *boot = time_words(sheet, autoscale, "boot");
+    if (flag_is_set(autoscale, "boot_is_random"))
+        boot = sheet_format(sheet, "about %s", boot);
+
+    sheet_row(sheet, false);
+    sheet_cell(sheet, json_text(pool, "name"));
+    sheet_cell(sheet, human_number(json_number_at(autoscale, "min")).text);
+    sheet_cell(sheet, human_number(json_number_at(autoscale, "max")).text);
+    sheet_cell(sheet, boot);
+    sheet_cell(sheet, time_words(sheet, autoscale, "idle"));
+    sheet_cell(sheet, time_words(sheet, spot, "mean_lifetime"));
+    sheet_cell(sheet, time_words(sheet, spot, "notice"));
+}
+
+// It has those pools of the first table that scale.
+static void add_scaling_table(struct sheet *sheet, const json_t *summary)
+{
+    static const char *const TITLES[] = {"Scales",       "min",           "max",   "boot",
+                                         "idle timeout", "spot lifetime", "notice"};
+    const json_t *pools = json_object_get(summary, "pools");
+    bool has_titles = false;
+    for (size_t row = 0; row < json_array_size(pools) && row < MAX_ROWS; row++) {
+        if (!json_object_get(json_array_get(pools, row), "autoscale"))
+            continue;
+
+        if (!has_titles) {
+            sheet_table(sheet, 1);
+            sheet_cells(sheet, TITLES, LENGTH(TITLES));
+            has_titles = true;
+        }
+        add_scaling_row(sheet, json_array_get(pools, row));
+    }
+
+    if (json_find(summary, "autoscale.max"))
+        sheet_note(sheet, sheet_format(
+                              sheet, "Together they may have at most %s.",
+                              human_count(json_number_at(summary, "autoscale.max"), "node").text));
+}
+
 static double stream_figure(const json_t *stream, const char *name)
 {
     return figure_in(stream, "streams.*", name);
@@ -279,8 +331,10 @@ void sheet_add_show(struct sheet *sheet, const json_t *summary)
     }
     show_add_rule_facts(sheet, summary);
 
-    if (has_cluster)
+    if (has_cluster) {
         add_pools_table(sheet, pools);
+        add_scaling_table(sheet, summary);
+    }
     if (has_jobs)
         add_streams_table(sheet, streams);
     show_add_site_tables(sheet, summary);

@@ -177,17 +177,15 @@ static void write_two_types(int max_workers, const char *cpu_limits)
                                    max_workers, cpu_limits));
 }
 
-TEST(node_types_that_compete_for_max_workers_are_asked_for)
+TEST(node_types_that_compete_for_max_workers_have_no_one_largest_size)
 {
     write_two_types(6, "max_workers: 6");
-    assert_contains(shell(2, "headroom show ray.yaml").err,
+    assert_contains(shell(2, "headroom show ray.yaml --set autoscale=none").err,
                     "--set cluster.cpu.nodes=3 --set cluster.gpu.nodes=3");
-    assert_contains(shell(2, "headroom show ray.yaml --set cluster.gpu.nodes=4").err,
-                    "form: --set cluster.cpu.nodes=");
     assert_string_equal(sizes("--set cluster.cpu.nodes=2 --set cluster.gpu.nodes=4"), "7 2 4 0");
 }
 
-TEST(node_types_whose_counts_follow_from_max_workers_are_not_asked_for)
+TEST(each_node_type_may_grow_as_far_as_max_workers_leaves_room)
 {
     // Both types fit in full.
     write_two_types(10, "max_workers: 6");
@@ -231,8 +229,8 @@ int main(void)
         SANDBOXED(helm_values_bring_the_command_that_renders_them),
         SANDBOXED(a_launcher_file_must_count_the_gpus_of_machines_that_may_have_some),
         SANDBOXED(machines_that_are_known_to_have_no_gpus_need_no_count),
-        SANDBOXED(node_types_that_compete_for_max_workers_are_asked_for),
-        SANDBOXED(node_types_whose_counts_follow_from_max_workers_are_not_asked_for),
+        SANDBOXED(node_types_that_compete_for_max_workers_have_no_one_largest_size),
+        SANDBOXED(each_node_type_may_grow_as_far_as_max_workers_leaves_room),
         SANDBOXED(the_heads_node_type_must_exist),
         SANDBOXED(a_launcher_file_of_local_machines),
     };

@@ -89,7 +89,7 @@ TEST(a_kuberay_manifest_is_a_cluster)
     assert_near(shown("ray.yaml --set cluster.gpu.nodes=5", "cluster.gpus"), 10, 0);
 }
 
-TEST(an_autoscaling_manifest_has_its_most_replicas)
+TEST(an_autoscaling_manifest_counts_at_its_most_replicas)
 {
     write_file("ray.yaml", text_of("%s  enableInTreeAutoscaling: true\n", KUBERAY));
 
@@ -150,7 +150,7 @@ int main(void)
         SANDBOXED(packing_spills_to_a_second_node_unless_it_is_strict),
         SANDBOXED(what_is_reserved_is_not_offered),
         SANDBOXED(a_kuberay_manifest_is_a_cluster),
-        SANDBOXED(an_autoscaling_manifest_has_its_most_replicas),
+        SANDBOXED(an_autoscaling_manifest_counts_at_its_most_replicas),
         SANDBOXED(a_launcher_file_asks_for_the_sizes_that_it_lacks),
         SANDBOXED(trials_are_limited_by_their_bundles),
         SANDBOXED(unequal_bundles_are_rejected_where_jobs_get_whole_nodes),
