@@ -157,9 +157,8 @@ static bool read_scheduler_parameters(const struct slurm_reader *reader, struct 
 bool slurm_read_settings(struct slurm_reader *reader, struct error *error)
 {
     static const char *const UNMODELLED[] = {
-        "OverTimeLimit",  "JobSubmitPlugins", "CliFilterPlugins",
-        "SuspendProgram", "BurstBufferType",  "NodeFeaturesPlugins",
-        "CompleteWait",   "MaxJobCount",      "ResvOverRun",
+        "OverTimeLimit",       "JobSubmitPlugins", "CliFilterPlugins", "BurstBufferType",
+        "NodeFeaturesPlugins", "CompleteWait",     "MaxJobCount",      "ResvOverRun",
     };
     struct slurm_config *slurm = reader->slurm;
     read_selection(reader);
