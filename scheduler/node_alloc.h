@@ -1,6 +1,7 @@
 // What a running job holds on one node. A job with unequal bundles may have several of these there.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct device_alloc {
@@ -22,6 +23,7 @@ struct node_alloc {
     uint32_t device_count;
     int16_t gpu_per_device; // what one task takes of each of its devices
     uint8_t socket_count;
+    bool opens_node;    // it is no job's, and stands for a boot in a plan; see nodes/nodes.h
     int64_t gpu_memory; // that one task takes on each of its devices
 };
 

@@ -15,6 +15,7 @@ enum policy_part {
     POLICY_GPU_MEMORY, // whether a GPU's memory limits what is placed on it
     POLICY_LEARNING,   // whether a placement rule that learns is told of all jobs in advance
     POLICY_CYCLE,
+    POLICY_AUTOSCALER,
     POLICY_PARTS
 };
 

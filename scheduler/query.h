@@ -14,8 +14,8 @@ enum cause {
     CAUSE_LIMIT,       // a limit of its account or its QOS
     CAUSE_LICENCE,     // too few of a licence are free
     CAUSE_RESERVATION, // it would fit but for a reservation, or its own has not begun
-    CAUSE_DOWN,        // it does not fit, but would if every node were up
     CAUSE_BOOT,        // it would fit on nodes that are booting, or that could be launched
+    CAUSE_DOWN,        // it does not fit, but would if every node were up
     CAUSE_FULL,        // where it may run, too little of its main resource is free in sum
     CAUSE_FRAGMENTED, // enough is free, but not so that its tasks fit, even without other resources
 

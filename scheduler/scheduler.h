@@ -76,7 +76,7 @@ uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket);
 // simulation asks for none then.
 bool scheduler_has_waiting(const struct scheduler *scheduler);
 
-// Decisions. Each result is valid until the next of these three calls.
+// Decisions. Each result is valid until the next of these calls.
 
 struct start {
     uint32_t ticket;
@@ -127,6 +127,10 @@ const struct start *scheduler_start_on(struct scheduler *scheduler, uint32_t tic
 // Every node is up at first. The jobs of one that goes down are evicted.
 const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, uint32_t node,
                                                  enum node_state state, int64_t now);
+
+// Evicts one running job, as if a node of its own had gone down.
+const struct decisions *scheduler_interrupt(struct scheduler *scheduler, uint32_t ticket,
+                                            int64_t now);
 
 // For the packing experiment: starts a job of this shape if it fits now. The job never waits, and
 // never ends.

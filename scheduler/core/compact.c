@@ -130,6 +130,7 @@ static void move_learned_mix(struct scheduler *to, const struct scheduler *from)
 
 static void move_node_states(struct scheduler *to, const struct scheduler *from)
 {
+    nodes_copy_presences(&to->nodes, &from->nodes);
     for (size_t index = 0; index < from->nodes.not_up.count; index++) {
         uint32_t node = from->nodes.not_up.items[index];
         nodes_set_state(&to->nodes, node, from->nodes.states[node]);

@@ -107,8 +107,11 @@ static void charge_alternative(struct scheduler *scheduler, const struct running
         users_note_part(&scheduler->users, original, running_part(scheduler, job), jobs, time);
 }
 
-static void tell_placer(struct scheduler *scheduler, const struct running_job *job, int32_t sign)
+static void tell_of_allocation(struct scheduler *scheduler, const struct running_job *job,
+                               int32_t sign, int64_t time)
 {
+    if (scheduler->watcher.note)
+        scheduler->watcher.note(scheduler->watcher.context, job, sign, time);
     if (scheduler->placer.rule->note_alloc)
         placer_note_allocation(&scheduler->placer, queue_shape_of(&scheduler->queue, job->ticket),
                                &job->allocation, sign);
@@ -119,7 +122,7 @@ void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *j
     job->is_allocated = job->allocation.nodes.count > 0;
     if (job->is_allocated) {
         charge_alternative(scheduler, job, 1, job->started);
-        tell_placer(scheduler, job, 1);
+        tell_of_allocation(scheduler, job, 1, job->started);
     }
     if (job->is_allocated && scheduler->preemption)
         preemption_note_allocated(scheduler, job);
@@ -170,7 +173,7 @@ struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t tick
         preemption_note_stop(scheduler, job, now);
     if (job->is_allocated) {
         charge_alternative(scheduler, job, -1, now);
-        tell_placer(scheduler, job, -1);
+        tell_of_allocation(scheduler, job, -1, now);
     }
 
     for (size_t index = 0; !job->awaits_room && index < job->allocation.nodes.count; index++)

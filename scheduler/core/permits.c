@@ -62,7 +62,8 @@ struct permit_search {
 static bool fits_under_cap(struct scheduler *scheduler, struct permit_search search, int64_t cap)
 {
     overlay_begin(search.overlay, search.view);
-    for (uint32_t node = 0; search.is_preferred && node < search.view->count; node++) {
+    for (uint32_t node = view_first(search.view); search.is_preferred && node < search.view->count;
+         node = view_next(search.view, node)) {
         if (!search.is_preferred[node])
             overlay_close(search.overlay, node);
     }

@@ -8,6 +8,7 @@ struct reach *reach_create(const struct scheduler *scheduler, int64_t standing)
     struct reach *reach = memory_zeroed(1, sizeof *reach);
     reach->standing = standing;
     nodes_init(&reach->nodes, &scheduler->catalog, false);
+    nodes_copy_presences(&reach->nodes, &scheduler->nodes);
     reach->nodes.checks_caches = scheduler->nodes.checks_caches;
     fitter_init(&reach->fitter, &reach->nodes);
 
@@ -95,10 +96,12 @@ static void catch_up(struct reach *reach, const struct scheduler *scheduler)
         return;
 
     reach->state_changes = nodes->state_changes;
-    for (uint32_t node = 0; node < nodes->count; node++) {
-        if (reach->nodes.states[node] != nodes->states[node])
-            nodes_set_state(&reach->nodes, node, nodes->states[node]);
+    struct node_changes changes = nodes_changed_since(nodes, reach->as_of);
+    for (uint32_t node; node_changes_next(&changes, &node);) {
+        nodes_set_state(&reach->nodes, node, nodes->states[node]);
+        nodes_set_presence(&reach->nodes, node, nodes->presences[node]);
     }
+    reach->as_of = nodes->log_end;
 }
 
 // Copies the alternatives of the reach's standing, from this one on.

@@ -19,6 +19,7 @@ struct reach {
     struct nodes nodes;
     struct fitter fitter;
     uint64_t state_changes; // of the scheduler's nodes, when these had the same states
+    uint64_t as_of;         // the position of their log then
 
     struct heap due; // of tickets: the new jobs, and those that are yet too young to be evicted
     ARRAY(bool) is_taken; // by ticket: whether the job is on these nodes

@@ -31,7 +31,8 @@ static int64_t free_cpus_in(const struct nodes *nodes, uint32_t pool, const uint
         return nodes->free_by_pool[pool].cpus;
 
     int64_t free = 0;
-    for (uint32_t node = 0; node < nodes->count; node++) {
+    for (uint32_t node = view_first(&nodes->free); node < nodes->count;
+         node = view_next(&nodes->free, node)) {
         if (is_open_in_pool(&nodes->avail[node], pool, allowed_nodes))
             free += nodes->avail[node].cpus;
     }
@@ -46,7 +47,8 @@ static int64_t free_gpus_in(const struct nodes *nodes, const struct pool *pool,
         return nodes->free_by_pool[pool->number].gpus;
 
     int64_t free = 0;
-    for (uint32_t node = 0; node < nodes->count; node++) {
+    for (uint32_t node = view_first(&nodes->free); node < nodes->count;
+         node = view_next(&nodes->free, node)) {
         const struct node_avail *avail = &nodes->avail[node];
         if (!is_open_in_pool(avail, pool->number, allowed_nodes))
             continue;
@@ -131,7 +133,8 @@ struct vacancy query_vacancy(struct scheduler *scheduler, uint32_t number)
     const uint8_t *usable = shape_usable_gpus(&scheduler->catalog, nodes, shape);
 
     struct vacancy vacancy = {0};
-    for (uint32_t node = 0; node < nodes->count; node++) {
+    for (uint32_t node = view_first(&nodes->free); node < nodes->count;
+         node = view_next(&nodes->free, node)) {
         const struct node_avail *avail = &nodes->avail[node];
         if (avail->is_closed || !shape->suits_pool[avail->pool])
             continue;
@@ -145,7 +148,8 @@ struct leftover query_leftover(const struct scheduler *scheduler)
 {
     const struct nodes *nodes = &scheduler->nodes;
     struct leftover leftover = {.cpus = nodes->free.cpus, .gpus = nodes->free.gpus};
-    for (uint32_t node = 0; node < nodes->count; node++) {
+    for (uint32_t node = view_first(&nodes->free); node < nodes->count;
+         node = view_next(&nodes->free, node)) {
         const struct pool *pool = cluster_pool_of(scheduler->catalog.cluster, node);
         if (!nodes->avail[node].is_closed && pool->memory != MEMORY_UNLIMITED)
             leftover.memory += (double)nodes->avail[node].memory;

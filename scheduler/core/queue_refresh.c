@@ -11,6 +11,7 @@ static bool scan_up_nodes(struct scheduler *scheduler, const struct shape *shape
 {
     struct nodes *nodes = &scheduler->nodes;
     overlay_begin(&scheduler->overlay, nodes_empty_view(nodes));
+    scheduler->overlay.view.unlisted_until = nodes->unlisted_until;
     for (size_t index = 0; index < nodes->not_up.count; index++) {
         uint32_t node = nodes->not_up.items[index];
         overlay_set(&scheduler->overlay, node, &nodes->avail[node]);
@@ -18,7 +19,7 @@ static bool scan_up_nodes(struct scheduler *scheduler, const struct shape *shape
     return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
-static bool fits_up_nodes(struct scheduler *scheduler, struct shape *shape)
+bool scheduler_fits_up_nodes(struct scheduler *scheduler, struct shape *shape)
 {
     const struct nodes *nodes = &scheduler->nodes;
     if (nodes->not_up.count == 0)
@@ -41,7 +42,7 @@ static bool must_be_held(struct scheduler *scheduler, const struct class_queue *
 
     // The jobs of accounts with nominal quotas have their turns by other rules: see cohort_state.h.
     return shape->charges || !scheduler_may_start(scheduler, shape) ||
-           !fits_up_nodes(scheduler, shape->job_class->smallest);
+           !scheduler_fits_up_nodes(scheduler, shape->job_class->smallest);
 }
 
 static void refresh_hold(struct scheduler *scheduler, uint32_t number)

@@ -1,9 +1,10 @@
-// A policy is made of four rules, each chosen by name:
+// A policy is made of five rules, each chosen by name:
 //
 //   the cycle      decides when the queue is served, and how far;
 //   the order      ranks the waiting jobs;
 //   the backfill   decides who may start while the first job does not fit;
-//   the placement  chooses the nodes (placement/placement_rule.h).
+//   the placement  chooses the nodes (placement/placement_rule.h);
+//   the autoscaler launches and removes nodes (scaling/autoscaler_rule.h).
 //
 // A rule is a struct of functions and traits. The rest of the program asks for a trait, and never
 // for a rule's name. A rule keeps its own state, and sees only what it is handed: an order rule a
@@ -17,6 +18,7 @@
 #include "scheduler/queue/users.h"
 #include "scheduler/scheduler.h"
 
+struct autoscaler_rule;
 struct pass;
 struct queue;
 
@@ -128,6 +130,7 @@ struct rules {
     const struct backfill_rule *backfill;
     const struct placement_rule *placement;
     const struct cycle_rule *cycle;
+    const struct autoscaler_rule *autoscaler;
 };
 
 // Looks the policy's rules up. It is defined beside their tables, in policies/policy.c.

@@ -288,18 +288,21 @@ const struct start *scheduler_start_on(struct scheduler *scheduler, uint32_t tic
     return &array_last(&scheduler->decisions.starts);
 }
 
+static void take_off_nodes(struct scheduler *scheduler, uint32_t ticket)
+{
+    if (scheduler->running_by_ticket.items[ticket]->awaits_room)
+        grace_withdraw_promise(scheduler, ticket);
+    else
+        scheduler_evict(scheduler, ticket, PREEMPT_MODE_RESUME);
+}
+
 static void evict_jobs_on(struct scheduler *scheduler, uint32_t node)
 {
     // Go backwards, because a job that leaves the list is replaced by the last one.
     for (size_t count = scheduler->running.count; count > 0; count--) {
         const struct running_job *job = scheduler->running.items[count - 1];
-        if (!allocation_uses_node(&job->allocation, node))
-            continue;
-
-        if (job->awaits_room)
-            grace_withdraw_promise(scheduler, job->ticket);
-        else
-            scheduler_evict(scheduler, job->ticket, PREEMPT_MODE_RESUME);
+        if (allocation_uses_node(&job->allocation, node))
+            take_off_nodes(scheduler, job->ticket);
     }
 }
 
@@ -312,6 +315,22 @@ const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, ui
 
     nodes_set_state(&scheduler->nodes, node, state);
     scheduler->queue_needs_refresh = true;
+    note_event(scheduler, false);
+    return &scheduler->decisions;
+}
+
+void scheduler_set_presence(struct scheduler *scheduler, uint32_t node, enum presence presence)
+{
+    nodes_set_presence(&scheduler->nodes, node, presence);
+    if (presence == NODE_PRESENT)
+        note_event(scheduler, false);
+}
+
+const struct decisions *scheduler_interrupt(struct scheduler *scheduler, uint32_t ticket,
+                                            int64_t now)
+{
+    begin_decisions(scheduler, now);
+    take_off_nodes(scheduler, ticket);
     note_event(scheduler, false);
     return &scheduler->decisions;
 }

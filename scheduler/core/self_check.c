@@ -10,7 +10,8 @@ static void check_free_resources(const struct scheduler *scheduler, struct arena
     struct node_avail *expected = arena_zeroed(scratch, nodes->count, sizeof *expected);
     for (uint32_t node = 0; node < nodes->count; node++) {
         expected[node] = avail_clone(&nodes->empty_by_pool[nodes->avail[node].pool], scratch);
-        expected[node].is_closed = nodes->states[node] != NODE_UP;
+        expected[node].is_closed =
+            nodes->states[node] != NODE_UP || nodes->presences[node] != NODE_PRESENT;
     }
 
     if (scheduler->preemption)

@@ -34,6 +34,12 @@ struct running_job {
 
 typedef ARRAY(struct running_job *) running_job_list;
 
+// Is told when a running job gets its nodes, if `sign` is 1, and gives them back, if it is -1.
+struct allocation_watcher {
+    void (*note)(void *context, const struct running_job *job, int32_t sign, int64_t time);
+    void *context;
+};
+
 struct scheduler {
     struct policy policy;
     struct rules rules;
@@ -53,8 +59,9 @@ struct scheduler {
     struct nodes nodes;
     struct fitter fitter;
     struct placer placer;
-    struct overlay overlay;    // scratch, within one function
-    bool knows_mix_in_advance; // so the placement rule does not learn from submits
+    struct overlay overlay;            // scratch, within one function
+    struct allocation_watcher watcher; // zeroed unless there is an autoscaler
+    bool knows_mix_in_advance;         // so the placement rule does not learn from submits
 
     // Jobs. Each ticket is waiting in the queue, running, taken out, or unused.
     struct queue queue;
@@ -154,6 +161,16 @@ struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t tick
 void scheduler_evict(struct scheduler *scheduler, uint32_t ticket, enum preempt_mode mode);
 
 void scheduler_free_jobs(struct scheduler *scheduler);
+
+// queue_refresh.c
+
+// Whether the shape would fit the nodes that are neither down nor draining, were they all empty and
+// had all booted.
+bool scheduler_fits_up_nodes(struct scheduler *scheduler, struct shape *shape);
+
+// scheduler.c
+
+void scheduler_set_presence(struct scheduler *scheduler, uint32_t node, enum presence presence);
 
 // self_check.c
 

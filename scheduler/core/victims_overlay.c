@@ -13,7 +13,8 @@ void add_to_open_nodes(struct overlay *overlay, const struct allocation *allocat
 
 void close_nodes_as_in(struct overlay *overlay, const struct avail_view *view)
 {
-    for (uint32_t node = 0; view->overrides && node < view->count; node++) {
+    for (uint32_t node = view_first(view); view->overrides && node < view->count;
+         node = view_next(view, node)) {
         if (view->overrides[node] && view->overrides[node]->is_closed)
             overlay_close(overlay, node);
     }

@@ -92,10 +92,31 @@ static enum cause cause_by_groups(struct scheduler *scheduler, struct shape *sha
     return CAUSE_FRAGMENTED;
 }
 
+// Shows the absent nodes as if they had booted.
+static void open_absent_nodes(struct scheduler *scheduler)
+{
+    const struct nodes *nodes = &scheduler->nodes;
+    const struct avail_view *view = &nodes->free;
+    overlay_begin(&scheduler->overlay, view);
+    if (nodes->absent_count == 0)
+        return;
+
+    for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
+        if (nodes_is_expected(nodes, node))
+            overlay_edit(&scheduler->overlay, node)->is_closed = false;
+    }
+}
+
+static bool fits_after_boots(struct scheduler *scheduler, const struct shape *shape)
+{
+    open_absent_nodes(scheduler);
+    return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
+}
+
 static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct shape *shape)
 {
     const struct nodes *nodes = &scheduler->nodes;
-    overlay_begin(&scheduler->overlay, &nodes->free);
+    open_absent_nodes(scheduler);
     for (size_t index = 0; index < nodes->not_up.count; index++) {
         struct node_avail *avail = overlay_edit(&scheduler->overlay, nodes->not_up.items[index]);
         avail->is_closed = false;
@@ -246,6 +267,8 @@ static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shap
         return CAUSE_QUEUE;
     if (shape->original && pass_fits_now(&scheduler->pass, shape->original))
         return cause_of_variant(scheduler, shape);
+    if (scheduler->nodes.absent_count > 0 && fits_after_boots(scheduler, shape))
+        return CAUSE_BOOT;
     if (scheduler->nodes.not_up.count > 0 && fits_if_all_nodes_were_up(scheduler, shape))
         return CAUSE_DOWN;
     return query_cause_on_up_nodes(scheduler, shape->number);

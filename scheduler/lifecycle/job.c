@@ -71,14 +71,41 @@ int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now)
     return llround(progress_at(&job->pace, now));
 }
 
+struct saving {
+    int64_t checkpoints;
+    int64_t work;
+};
+
+static struct saving saving_of(const struct lifecycle_job *job, int64_t now)
+{
+    struct checkpoint checkpoint = job->checkpoint;
+    if (checkpoint.every == 0)
+        return (struct saving){0};
+
+    int64_t progress = lifecycle_job_progress(job, now);
+    int64_t period = checkpoint.every + checkpoint.cost;
+    int64_t planned = checkpoints_in(checkpoint, job->runtime - job->saved);
+    int64_t regular = min_i64(progress / period, planned);
+    struct saving saving = {.checkpoints = regular, .work = regular * checkpoint.every};
+
+    int64_t work_since = progress - regular * period - checkpoint.cost;
+    bool has_time = job->pace.notice > 0 &&
+                    (double)checkpoint.cost * job->pace.slowdown <= (double)job->pace.notice;
+    if (has_time && work_since > 0) {
+        saving.checkpoints++;
+        saving.work = min_i64(saving.work + work_since, job->runtime - job->saved);
+    }
+    return saving;
+}
+
 int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now)
 {
-    int64_t planned = checkpoints_in(job->checkpoint, job->runtime - job->saved);
-    if (planned == 0)
-        return 0;
+    return saving_of(job, now).checkpoints;
+}
 
-    int64_t period = job->checkpoint.every + job->checkpoint.cost;
-    return min_i64(lifecycle_job_progress(job, now) / period, planned);
+int64_t lifecycle_job_saved_work(const struct lifecycle_job *job, int64_t now)
+{
+    return saving_of(job, now).work;
 }
 
 void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64_t now)

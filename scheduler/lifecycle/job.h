@@ -19,6 +19,7 @@ struct attempt_pace {
     double gpu_slowdown;      // from sharing its GPUs, or from slow slices of them
     int64_t since;            // when the slowdown last changed
     double progress;          // what it had made by then
+    int64_t notice;           // set as it is interrupted: how long it has known of that; else 0
     bool is_failing;          // it ends at `finish` as a failure
     bool is_paused;           // it makes no progress, and its `finish` is NEVER
     bool spans_racks;
@@ -131,8 +132,10 @@ struct prospect lifecycle_job_prospect(const struct lifecycle_job *job);
 // How far a running job's attempt has got, on the scale of its length.
 int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now);
 
-// How many checkpoints a running job's attempt has finished.
+// How many checkpoints a running job's attempt has finished, and the work that they have saved. A
+// job that has checkpoints, and has had enough notice for one, finishes a last one just in time.
 int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now);
+int64_t lifecycle_job_saved_work(const struct lifecycle_job *job, int64_t now);
 
 // From `now` on, the attempt's work takes so many times as long, beside what its nodes do to it.
 void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64_t now);

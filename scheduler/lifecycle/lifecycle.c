@@ -336,7 +336,7 @@ static void evict_job(struct lifecycle *lifecycle, struct eviction eviction,
         return;
     }
 
-    job->saved += lifecycle_job_checkpoints(job, now) * job->checkpoint.every;
+    job->saved += lifecycle_job_saved_work(job, now);
     set_state(job, JOB_PENDING);
     job->started = NEVER;
     job->evicted = now;
@@ -383,6 +383,14 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
 {
     const struct decisions *decisions =
         scheduler_set_node_state(lifecycle->scheduler, node, state, now);
+    for (size_t index = 0; index < decisions->evictions.count; index++)
+        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_NODE, now);
+}
+
+void lifecycle_interrupt(struct lifecycle *lifecycle, uint32_t ticket, int64_t notice, int64_t now)
+{
+    lifecycle->by_ticket.items[ticket]->pace.notice = notice;
+    const struct decisions *decisions = scheduler_interrupt(lifecycle->scheduler, ticket, now);
     for (size_t index = 0; index < decisions->evictions.count; index++)
         evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_NODE, now);
 }

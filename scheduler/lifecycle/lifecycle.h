@@ -34,7 +34,7 @@
 enum interruption {
     INTERRUPTION_NONE,     // it was not interrupted: the job ended
     INTERRUPTION_EVICTION, // another job took its place
-    INTERRUPTION_NODE,     // one of its nodes went down
+    INTERRUPTION_NODE,     // one of its nodes went down, or was removed
     INTERRUPTIONS,
 };
 
@@ -170,6 +170,10 @@ bool lifecycle_start_on(struct lifecycle *lifecycle, struct lifecycle_job *job,
 // If the node goes down, its jobs are evicted.
 void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum node_state state,
                               int64_t now);
+
+// Evicts the job that has this ticket, since one of its nodes is removed. It was told so `notice`
+// ago, or else that is 0.
+void lifecycle_interrupt(struct lifecycle *lifecycle, uint32_t ticket, int64_t notice, int64_t now);
 
 // Changing a running attempt
 

@@ -150,6 +150,20 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
     }
 }
 
+void limits_count_expected(struct limit_table *table, const struct shape_limits *limits,
+                           int64_t planned_end, int64_t jobs)
+{
+    for (uint32_t index = 0; index < check_count(limits); index++) {
+        const struct limit_check *check = &limits->checks[index];
+        if (check->counter == NO_INDEX || check->counts_from_submit)
+            continue;
+
+        struct counter *counter = &table->counters.items[check->counter];
+        counter->held += jobs * check->amount;
+        counter->held_until += (wide_int)jobs * check->amount * planned_end;
+    }
+}
+
 int64_t limits_room(const struct limit_table *table, const struct limit_check *check,
                     const struct shape *part, int64_t now)
 {

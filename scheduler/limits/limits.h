@@ -139,6 +139,11 @@ void limits_count_submitted(struct limit_table *table, const struct shape_limits
 void limits_count_running(struct limit_table *table, const struct shape_limits *limits,
                           const struct allocation *allocation, int64_t planned_end, int64_t jobs);
 
+// The same for a job that has no allocation yet, and so counts with the least that it could hold.
+// It is for trials, which must be taken back, and so no counter is noted as changed.
+void limits_count_expected(struct limit_table *table, const struct shape_limits *limits,
+                           int64_t planned_end, int64_t jobs);
+
 // The first check that one more running job would fail, or NULL. Limits on nodes are left to
 // node_limits.h. If the part's limits count minutes, its `attrs.limit` must be set.
 const struct limit_check *limits_first_exceeded(const struct limit_table *table,

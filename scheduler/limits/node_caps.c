@@ -81,7 +81,8 @@ void node_caps_close_pools(struct node_caps caps, int64_t cap, struct overlay *o
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         is_too_large[pool] = cap_of_pool(caps, &cluster->pools.items[pool]) < cap;
 
-    for (uint32_t node = 0; node < overlay->view.count; node++) {
+    for (uint32_t node = view_first(&overlay->view); node < overlay->view.count;
+         node = view_next(&overlay->view, node)) {
         if (is_too_large[cluster->nodes.items[node].pool])
             overlay_close(overlay, node);
     }

@@ -52,7 +52,8 @@ static void close_further_nodes(const struct limit_table *table, const struct li
 
     // The heap has the best new nodes so far, with the worst of them on top.
     struct heap open = {0};
-    for (uint32_t node = 0; node < overlay->view.count; node++) {
+    for (uint32_t node = view_first(&overlay->view); node < overlay->view.count;
+         node = view_next(&overlay->view, node)) {
         if (jobs_on_node[node] > 0)
             continue;
 

@@ -69,8 +69,9 @@ static uint32_t best_node(const struct bundle_placer *placer, const struct shape
 {
     uint32_t best = NO_INDEX;
     double best_score = -1;
-    for (uint32_t node = 0; node < placer->overlay.view.count; node++) {
-        const struct node_avail *avail = view_node(&placer->overlay.view, node);
+    const struct avail_view *view = &placer->overlay.view;
+    for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
+        const struct node_avail *avail = view_node(view, node);
         if (!switches_allow(placer, node) || avail_slots(avail, group) <= 0)
             continue;
         if (must_be_unused && overlay_is_edited(&placer->overlay, node))
@@ -118,7 +119,7 @@ static bool place_on_one_node(struct bundle_placer *placer, const struct shape *
     overlay_begin(&placer->overlay, view);
     uint32_t best = NO_INDEX;
     double best_score = -1;
-    for (uint32_t node = 0; node < view->count; node++) {
+    for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
         const struct node_avail *avail = view_node(view, node);
         if (avail->cpus < shape->min_total.cpus || avail_slots(avail, shape) == 0)
             continue;

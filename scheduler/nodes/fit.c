@@ -96,7 +96,7 @@ static bool scan_gang(struct fitter *fitter, const struct shape *shape,
                       const struct avail_view *view)
 {
     gang_begin(&fitter->gang, shape);
-    for (uint32_t node = 0; node < view->count; node++) {
+    for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
         if (gang_offer_from(&fitter->gang, view, node))
             return true;
     }

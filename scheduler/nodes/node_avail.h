@@ -119,6 +119,8 @@ static inline void avail_take(struct node_avail *avail, const struct node_alloc 
 static inline void avail_release(struct node_avail *avail, const struct node_alloc *alloc)
 {
     avail_add(avail, alloc, 1);
+    if (alloc->opens_node)
+        avail->is_closed = false;
 }
 
 // Lowers `slots` to the number of tasks that fit in `free`, if each needs `each`.

@@ -68,7 +68,8 @@ void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_r
     const struct cluster *cluster = catalog->cluster;
     uint32_t count = (uint32_t)cluster->nodes.count;
     size_t pools = cluster->pools.count;
-    *nodes = (struct nodes){.catalog = catalog, .count = count, .log_end = 1};
+    *nodes =
+        (struct nodes){.catalog = catalog, .count = count, .listed_count = count, .log_end = 1};
     init_index(nodes, cluster);
 
     struct arena *arena = &nodes->arena;
@@ -77,6 +78,7 @@ void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_r
     nodes->free_by_pool = arena_zeroed(arena, pools, sizeof *nodes->free_by_pool);
     nodes->empty_by_pool = arena_zeroed(arena, pools, sizeof *nodes->empty_by_pool);
     nodes->states = arena_zeroed(arena, count, sizeof *nodes->states);
+    nodes->presences = arena_zeroed(arena, count, sizeof *nodes->presences);
     nodes->log = arena_zeroed(arena, (size_t)1 << nodes->node_bits, sizeof *nodes->log);
     nodes->last_change = arena_zeroed(arena, count, sizeof *nodes->last_change);
     if (keeps_releases)
@@ -176,28 +178,93 @@ static void unlist_not_up(struct nodes *nodes, uint32_t node)
     nodes->not_up.count--;
 }
 
-void nodes_set_state(struct nodes *nodes, uint32_t node, enum node_state state)
+// Any planned end would do that has passed.
+static const struct node_alloc OPENS_NODE = {.opens_node = true};
+static const struct release BOOT = {.planned_end = 0, .alloc = &OPENS_NODE};
+
+// Takes the node out of the index, the totals and the plans, so that it can be changed.
+static void withdraw(struct nodes *nodes, uint32_t node)
+{
+    const struct node_avail *avail = &nodes->avail[node];
+    bitset_remove(&nodes->index, index_entry_of(nodes, node));
+    if (!avail->is_closed)
+        add_to_totals(nodes, avail->pool, -avail->cpus, -avail_free_gpus(avail));
+    if (nodes->releases && nodes_is_expected(nodes, node))
+        release_list_remove(&nodes->releases[node], BOOT);
+}
+
+static void put_back(struct nodes *nodes, uint32_t node)
 {
     struct node_avail *avail = &nodes->avail[node];
-    bool is_closed = state != NODE_UP;
-    nodes->states[node] = (uint8_t)state;
-    if (is_closed == avail->is_closed)
-        return;
+    avail->is_closed = nodes->states[node] != NODE_UP || nodes->presences[node] != NODE_PRESENT;
 
-    bitset_remove(&nodes->index, index_entry_of(nodes, node));
-    avail->is_closed = is_closed;
-    bitset_add(&nodes->index, index_entry_of(nodes, node));
-
-    if (is_closed) {
-        add_to_totals(nodes, avail->pool, -avail->cpus, -avail_free_gpus(avail));
-        array_push(&nodes->not_up, node);
-    } else {
+    if (nodes->presences[node] != NODE_UNLISTED)
+        bitset_add(&nodes->index, index_entry_of(nodes, node));
+    if (!avail->is_closed)
         add_to_totals(nodes, avail->pool, avail->cpus, avail_free_gpus(avail));
-        unlist_not_up(nodes, node);
+    if (nodes->releases && nodes_is_expected(nodes, node))
+        release_list_add(&nodes->releases[node], BOOT);
+    log_change(nodes, node);
+}
+
+void nodes_set_state(struct nodes *nodes, uint32_t node, enum node_state state)
+{
+    bool was_up = nodes->states[node] == NODE_UP;
+    if (was_up == (state == NODE_UP)) {
+        nodes->states[node] = (uint8_t)state;
+        return;
     }
 
+    withdraw(nodes, node);
+    nodes->states[node] = (uint8_t)state;
+    put_back(nodes, node);
+
+    if (was_up)
+        array_push(&nodes->not_up, node);
+    else
+        unlist_not_up(nodes, node);
     nodes->state_changes++;
-    log_change(nodes, node);
+}
+
+// `sign` is 1 to count the node as it is now, and -1 to take that back.
+static void count_presence(struct nodes *nodes, uint32_t node, int32_t sign)
+{
+    if (nodes->presences[node] != NODE_PRESENT)
+        nodes->absent_count += (uint32_t)sign;
+    if (nodes->presences[node] != NODE_UNLISTED)
+        nodes->listed_count += (uint32_t)sign;
+}
+
+void nodes_set_presence(struct nodes *nodes, uint32_t node, enum presence presence)
+{
+    if (presence == nodes->presences[node])
+        return;
+
+    withdraw(nodes, node);
+    count_presence(nodes, node, -1);
+    nodes->presences[node] = (uint8_t)presence;
+    count_presence(nodes, node, 1);
+    put_back(nodes, node);
+    nodes->state_changes++;
+
+    if (!nodes->unlisted_until) {
+        nodes->unlisted_until = arena_zeroed(&nodes->arena, nodes->count, sizeof(uint32_t));
+        nodes->free.unlisted_until = nodes->unlisted_until;
+    }
+    nodes->unlisted_until[node] = presence == NODE_UNLISTED ? nodes->pool_end[node] : 0;
+}
+
+void nodes_copy_presences(struct nodes *nodes, const struct nodes *from)
+{
+    for (uint32_t node = 0; node < nodes->count; node++)
+        nodes_set_presence(nodes, node, from->presences[node]);
+}
+
+void nodes_copy_free(struct nodes *nodes, const struct nodes *from, uint32_t node)
+{
+    withdraw(nodes, node);
+    avail_copy(&nodes->avail[node], &from->avail[node]);
+    put_back(nodes, node);
 }
 
 const struct avail_view *nodes_empty_view(struct nodes *nodes)
@@ -228,8 +295,9 @@ static uint32_t next_with_room(const struct nodes *nodes, const struct shape *sh
         if (!shape->suits_pool[nodes->avail[node].pool])
             node = end;
 
-        for (; node < end; node++) {
-            if (nodes->avail[node].cpus >= cpus && nodes->avail[node].max_task_gpus >= shape->gpus)
+        for (; node < end; node = view_next(&nodes->free, node)) {
+            const struct node_avail *avail = &nodes->avail[node];
+            if (avail->cpus >= cpus && avail->max_task_gpus >= shape->gpus && !avail->is_closed)
                 return node;
         }
     }
@@ -293,7 +361,7 @@ void nodes_check(const struct nodes *nodes)
         INVARIANT(entry == index_entry_of(nodes, index_node(nodes, entry)));
         indexed++;
     }
-    INVARIANT(indexed == nodes->count);
+    INVARIANT(indexed == nodes->listed_count);
 
     if (nodes->releases) {
         struct arena scratch = {0};

@@ -7,12 +7,21 @@
 //   it was last right, and catches up by looking only at the nodes that have changed since.
 // - For backfill, each node has its allocations in order of planned end.
 //
+// - In a pool that scales, a node that has not booted is absent. It is closed, but its list of
+//   planned ends begins with an overdue entry that opens it. So backfill keeps room for a job that
+//   needs new nodes, just as for one that needs a running job to end.
+// - Most absent nodes are never needed. Those at the end of a pool are unlisted: they are in
+// neither
+//   the index nor a plan, and searches skip them in one step.
+//
 // Taking or releasing an allocation costs O(the node's devices + its allocations).
 #pragma once
 
 #include "base/util/bitset.h"
 #include "scheduler/nodes/avail_view.h"
 #include "scheduler/nodes/release_list.h"
+
+enum presence { NODE_PRESENT, NODE_ABSENT, NODE_UNLISTED };
 
 struct nodes {
     const struct catalog *catalog;
@@ -28,7 +37,12 @@ struct nodes {
 
     uint8_t *states;        // by node: an enum node_state
     ARRAY(uint32_t) not_up; // the nodes that are draining or down, in no order
-    uint64_t state_changes;
+    uint64_t state_changes; // of presence too
+
+    uint8_t *presences;       // by node: an enum presence
+    uint32_t *unlisted_until; // as in struct avail_view
+    uint32_t absent_count;    // with the unlisted ones
+    uint32_t listed_count;
 
     struct bitset index; // of (level << node_bits | node)
     unsigned node_bits;
@@ -54,6 +68,21 @@ void nodes_release(struct nodes *nodes, const struct node_alloc *alloc, int64_t 
 // Opens or closes the node to new jobs. Evicting its jobs is the caller's part.
 void nodes_set_state(struct nodes *nodes, uint32_t node, enum node_state state);
 
+// The same for a node of a pool that scales. Within a pool, the unlisted nodes must be the last.
+void nodes_set_presence(struct nodes *nodes, uint32_t node, enum presence presence);
+
+// Gives every node the presence that it has in another set of the same nodes.
+void nodes_copy_presences(struct nodes *nodes, const struct nodes *from);
+
+// Gives a node as much free as it has in another set of the same nodes.
+void nodes_copy_free(struct nodes *nodes, const struct nodes *from, uint32_t node);
+
+// Whether the node is absent, and nothing else keeps it closed.
+static inline bool nodes_is_expected(const struct nodes *nodes, uint32_t node)
+{
+    return nodes->presences[node] == NODE_ABSENT && nodes->states[node] == NODE_UP;
+}
+
 // The cluster with nothing running, and every node up.
 const struct avail_view *nodes_empty_view(struct nodes *nodes);
 
@@ -66,7 +95,7 @@ void nodes_check(const struct nodes *nodes);
 // nodes. Position 0 stands for "never", and cannot be caught up from.
 static inline bool nodes_can_catch_up(const struct nodes *nodes, uint64_t position)
 {
-    return position > 0 && nodes->log_end - position < nodes->count;
+    return position > 0 && nodes->log_end - position < nodes->listed_count;
 }
 
 static inline uint64_t nodes_bit_mask(const struct nodes *nodes)
@@ -87,7 +116,7 @@ static inline uint32_t nodes_changed_at(const struct nodes *nodes, uint64_t posi
 //     cache->as_of = nodes->log_end;
 struct node_changes {
     const struct nodes *nodes;
-    bool reads_log; // if not, it goes through all nodes
+    bool reads_log; // if not, it goes through all listed nodes
     uint64_t next;  // a position in the log, or else a node
 };
 
@@ -102,7 +131,8 @@ static inline bool node_changes_next(struct node_changes *changes, uint32_t *nod
 {
     const struct nodes *nodes = changes->nodes;
     if (!changes->reads_log) {
-        *node = (uint32_t)changes->next++;
+        *node = view_listed_from(&nodes->free, (uint32_t)changes->next);
+        changes->next = *node + 1;
         return *node < nodes->count;
     }
 

@@ -14,7 +14,8 @@ void overlay_begin(struct overlay *overlay, const struct avail_view *beneath)
 
     // A view has only one layer of overrides, so those beneath are taken over.
     if (beneath->overrides) {
-        for (uint32_t node = 0; node < beneath->count; node++) {
+        for (uint32_t node = view_first(beneath); node < beneath->count;
+             node = view_next(beneath, node)) {
             if (beneath->overrides[node])
                 overlay_set(overlay, node, beneath->overrides[node]);
         }

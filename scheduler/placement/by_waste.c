@@ -194,7 +194,8 @@ static const int64_t *current_ranks(struct waste_placer *placer, const struct no
 static void check_ranks(struct waste_placer *placer, const struct node_search *search,
                         const int64_t *ranks)
 {
-    for (uint32_t node = 0; node < placer->nodes->count; node++) {
+    for (uint32_t node = view_first(search->view); node < placer->nodes->count;
+         node = view_next(search->view, node)) {
         const struct node_avail *now = &placer->nodes->avail[node];
         double waste = placer->model->waste(placer->parameters, now);
         int64_t rank = rank_node(placer, search, node, now).rank;
@@ -215,7 +216,8 @@ void by_waste_offer(struct node_search *search, void *state)
     // The cache does not hold for a node on which the view holds something back.
     const struct node_avail *const *overrides = search->view->overrides;
     struct ranking ranking = ranking_begin(search);
-    for (uint32_t node = 0; node < search->nodes->count; node++) {
+    for (uint32_t node = view_first(search->view); node < search->nodes->count;
+         node = view_next(search->view, node)) {
         int64_t rank = ranks[node];
         if (overrides && overrides[node])
             rank = rank_node(placer, search, node, overrides[node]).rank;

@@ -35,7 +35,7 @@ struct kubernetes_placer {
 
 static size_t nodes_to_score(const struct node_search *search)
 {
-    int64_t count = search->nodes->count;
+    int64_t count = search->nodes->count - search->nodes->absent_count;
     int64_t percentage = search->scoring->percentage_of_nodes;
     if (percentage == 0)
         percentage = max_i64(MAX_PERCENTAGE - count / NODES_PER_PERCENT, MIN_PERCENTAGE);

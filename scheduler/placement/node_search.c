@@ -19,7 +19,8 @@ static void list_range(struct node_search *search, uint32_t first, uint32_t end)
 
     array_reserve(&search->listed, search->listed.count + (end - first));
     struct listed_node *next = search->listed.items + search->listed.count;
-    for (uint32_t node = first; node < end; node++) {
+    for (uint32_t node = view_listed_from(&view, first); node < end;
+         node = view_next(&view, node)) {
         if (view.base[node].cpus < cpus)
             continue;
 
@@ -66,7 +67,7 @@ void search_list_in_cluster_order(struct node_search *search)
 {
     const struct nodes *nodes = search->nodes;
     const struct shape *shape = search->shape;
-    if (shape->gpus > 0 && list_from_index(search, nodes->count / SORTED_PART)) {
+    if (shape->gpus > 0 && list_from_index(search, nodes->listed_count / SORTED_PART)) {
         if (search->listed.count > 1)
             qsort(search->listed.items, search->listed.count, sizeof *search->listed.items,
                   by_node);

@@ -118,7 +118,9 @@ static int64_t widest_on_network(struct node_search *search, int64_t high, bool 
 static void widen_gang(struct node_search *search, bool adds_tasks)
 {
     int64_t nodes = 0;
-    for (uint32_t node = 0; node < search->nodes->count && nodes < search->gang.max_nodes; node++) {
+    for (uint32_t node = view_first(search->view);
+         node < search->nodes->count && nodes < search->gang.max_nodes;
+         node = view_next(search->view, node)) {
         if (search_slots(search, node) > 0)
             nodes++;
     }

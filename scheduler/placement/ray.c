@@ -118,7 +118,8 @@ static void place_task(struct node_search *search, key_list *keys)
 
     // Else the node is drawn from the best few. An avoided one is among them only if all are so.
     int64_t usable = not_avoided > 0 ? not_avoided : (int64_t)keys->count;
-    int64_t choices = min_i64(top_count(search->nodes->count), usable);
+    int64_t choices =
+        min_i64(top_count(search->nodes->count - search->nodes->absent_count), usable);
     INVARIANT(choices > 0);
     size_t place = search->random_bits % (uint64_t)choices;
     search_offer(search, node_of_key(select_key(keys->items, keys->count, place)));

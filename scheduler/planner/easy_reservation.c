@@ -174,8 +174,14 @@ static int64_t find_shadow_time(struct easy_reservation *reservation)
 
 // Step 2: pinning the tasks.
 
+static bool is_absent(const struct easy_reservation *reservation, uint32_t node)
+{
+    return reservation->nodes->presences[node] != NODE_PRESENT;
+}
+
 // For a job that may use any number of nodes. Slots that are busy now are pinned first, so that as
-// much as possible of what is free now stays spare.
+// much as possible of what is free now stays spare. Absent nodes come last, since the autoscaler
+// launches only what the job lacks beside the others.
 static void pin_busy_slots_first(struct easy_reservation *reservation)
 {
     int64_t tasks_left = reservation->shape->tasks;
@@ -189,14 +195,17 @@ static void pin_busy_slots_first(struct easy_reservation *reservation)
 
         struct candidate_node *candidate = &reservation->candidates.items[index];
         release_until(reservation, candidate, reservation->shadow_time);
+        if (is_absent(reservation, candidate->node))
+            continue;
         candidate->pinned_tasks = min_i64(tasks_left, candidate->slots_then - candidate->slots_now);
         tasks_left -= candidate->pinned_tasks;
     }
 
+    // The nodes that have a slot now are the first candidates.
     for (uint32_t index = 0; tasks_left > 0; index++) {
         INVARIANT(index < reservation->candidates.count);
         struct candidate_node *candidate = &reservation->candidates.items[index];
-        int64_t tasks = min_i64(tasks_left, candidate->slots_now);
+        int64_t tasks = min_i64(tasks_left, candidate->slots_then - candidate->pinned_tasks);
         candidate->pinned_tasks += tasks;
         tasks_left -= tasks;
     }
@@ -235,6 +244,8 @@ static void hold_back(struct easy_reservation *reservation, const struct candida
         spare->is_closed = true;
 
     reservation->overrides[candidate->node] = spare;
+    if (now->is_closed)
+        return;
     reservation->held_back.cpus += now->cpus - spare->cpus;
     reservation->held_back.gpus += avail_free_gpus(now) - avail_free_gpus(spare);
 }

@@ -146,17 +146,26 @@ static int64_t keep_lasting_slots(struct planner *planner, const struct shape *s
     return slots;
 }
 
+// Nodes that have no slot now come first, so that what is free now stays open to other jobs. Absent
+// nodes come last, since the autoscaler launches only what a job lacks beside the others.
+static int64_t rank_for_reserving(const struct nodes *nodes, uint32_t node,
+                                  const struct shape *shape)
+{
+    enum { BUSY, FREE, ABSENT };
+    if (nodes->presences[node] != NODE_PRESENT)
+        return ABSENT;
+    return avail_slots_up_to(&nodes->avail[node], shape, 1) > 0 ? FREE : BUSY;
+}
+
 // Tries to make a gang of the nodes that have lasting slots, and puts its allocation in `found`.
-// Nodes that have no slot now come first, so that what is free now stays open to other jobs.
 static bool choose_nodes(struct planner *planner, const struct shape *shape)
 {
     heap_clear(&planner->preference);
     for (size_t place = 0; place < planner->with_slots.count; place++) {
         uint32_t index = planner->with_slots.items[place];
         const struct node_cursor *cursor = &planner->cursors.items[index];
-        const struct node_avail *now = &planner->profile.nodes->avail[cursor->node];
-        bool has_slot_now = avail_slots_up_to(now, shape, 1) > 0;
-        heap_set(&planner->preference, index, has_slot_now ? 1 : 0, cursor->node);
+        int64_t rank = rank_for_reserving(planner->profile.nodes, cursor->node, shape);
+        heap_set(&planner->preference, index, rank, cursor->node);
     }
 
     gang_begin(&planner->gang, shape);
@@ -246,7 +255,8 @@ static int64_t search_by_scan(struct planner *planner, const struct shape *shape
     while (time < horizon) {
         int64_t next_change = NEVER;
         overlay_begin(&profile->overlay, &profile->nodes->free);
-        for (uint32_t node = 0; node < profile->nodes->count; node++) {
+        for (uint32_t node = view_first(&profile->nodes->free); node < profile->nodes->count;
+             node = view_next(&profile->nodes->free, node)) {
             const struct timeline *timeline = profile_timeline(profile, node);
             size_t step = timeline_step_at(timeline, 0, time);
             profile_show_window(profile, node, step, time + duration);

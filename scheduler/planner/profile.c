@@ -7,7 +7,7 @@
 void profile_init(struct profile *profile, const struct nodes *nodes)
 {
     INVARIANT(nodes->releases);
-    *profile = (struct profile){.nodes = nodes};
+    *profile = (struct profile){.nodes = nodes, .node_count = nodes->count};
     profile->pool_count = nodes->catalog->cluster->pools.count;
     profile->timelines = arena_zeroed(&profile->arena, nodes->count, sizeof *profile->timelines);
     profile->pools = arena_zeroed(&profile->arena, profile->pool_count, sizeof *profile->pools);
@@ -16,7 +16,7 @@ void profile_init(struct profile *profile, const struct nodes *nodes)
 
 void profile_free(struct profile *profile)
 {
-    for (uint32_t node = 0; node < profile->nodes->count; node++)
+    for (uint32_t node = 0; node < profile->node_count; node++)
         array_free(&profile->timelines[node].steps);
     for (size_t pool = 0; pool < profile->pool_count; pool++) {
         array_free(&profile->pools[pool].opened);

@@ -51,6 +51,7 @@ struct profile {
     const struct nodes *nodes;
     int64_t now;
     struct timeline *timelines; // by node
+    uint32_t node_count;
     struct pool_profile *pools;
     size_t pool_count;
     struct closures closures;
@@ -59,7 +60,7 @@ struct profile {
     struct arena arena;
 };
 
-// The nodes are borrowed, and must keep release lists.
+// The nodes are borrowed, and must keep release lists. They may be freed before the profile is.
 void profile_init(struct profile *profile, const struct nodes *nodes);
 void profile_free(struct profile *profile);
 

@@ -71,7 +71,8 @@ static bool has_slot_with_cpus(const struct node_avail *avail, struct shape *tas
 // For a job of one task, one look at the nodes finds the very bound. It changes the task's CPUs.
 static void find_most_cpus(struct size_bounds *bounds, struct shape *task)
 {
-    for (uint32_t node = 0; node < bounds->view->count; node++) {
+    for (uint32_t node = view_first(bounds->view); node < bounds->view->count;
+         node = view_next(bounds->view, node)) {
         const struct node_avail *avail = view_node(bounds->view, node);
         int64_t high = min_i64(avail->cpus, bounds->too_large - 1);
         if (high <= bounds->enough || !has_slot_with_cpus(avail, task, bounds->enough + 1))

@@ -21,7 +21,8 @@ void open_nodes_free(struct open_nodes *open)
 
 static void show_closed_pools(struct open_nodes *open)
 {
-    for (uint32_t node = 0; node < open->nodes->count; node++) {
+    for (uint32_t node = view_first(&open->nodes->free); node < open->nodes->count;
+         node = view_next(&open->nodes->free, node)) {
         if (open->pools.items[open->nodes->avail[node].pool].is_shown_open)
             overlay_close(&open->overlay, node);
     }
@@ -51,7 +52,8 @@ const struct avail_view *open_nodes_view(struct open_nodes *open, const struct s
 
 static void close_hosts(struct open_nodes *open, const uint8_t *hosts)
 {
-    for (uint32_t node = 0; node < open->nodes->count; node++) {
+    for (uint32_t node = view_first(&open->nodes->free); node < open->nodes->count;
+         node = view_next(&open->nodes->free, node)) {
         if (!hosts[node] || open->overlay.overrides[node])
             continue;
 

@@ -6,11 +6,13 @@
 #include "base/util/memory.h"
 #include "scheduler/policies/builtin_rules.h"
 #include "scheduler/policy_keys.h"
+#include "scheduler/scaling/autoscaler_rule.h"
 
 const char *const POLICY_PART_NAMES[POLICY_PARTS] = {
-    [POLICY_ORDER] = "order",         [POLICY_BACKFILL] = "backfill",
-    [POLICY_PLACEMENT] = "placement", [POLICY_GPU_MEMORY] = "gpu_memory",
-    [POLICY_LEARNING] = "learning",   [POLICY_CYCLE] = "cycle",
+    [POLICY_ORDER] = "order",           [POLICY_BACKFILL] = "backfill",
+    [POLICY_PLACEMENT] = "placement",   [POLICY_GPU_MEMORY] = "gpu_memory",
+    [POLICY_LEARNING] = "learning",     [POLICY_CYCLE] = "cycle",
+    [POLICY_AUTOSCALER] = "autoscaler",
 };
 
 // The first row of each table is the default.
@@ -56,6 +58,13 @@ static const struct {
 } CYCLES[] = {
     {"instant", &CYCLE_INSTANT},
     {"slurm", &CYCLE_SLURM},
+};
+
+static const struct {
+    const char *name;
+    const struct autoscaler_rule *rule;
+} AUTOSCALERS[] = {
+    {"simple", &AUTOSCALER_SIMPLE},
 };
 
 enum { GPU_MEMORY_IGNORE, GPU_MEMORY_RESPECT };
@@ -104,6 +113,7 @@ struct names policy_rules(enum policy_part part)
         [POLICY_GPU_MEMORY] = NAMES(GPU_MEMORY_CHOICES),
         [POLICY_LEARNING] = NAMES(LEARNING_CHOICES),
         [POLICY_CYCLE] = NAMES(CYCLES),
+        [POLICY_AUTOSCALER] = NAMES(AUTOSCALERS),
     };
     return tables[part];
 }
@@ -130,7 +140,8 @@ struct rules rules_of(const struct policy *policy)
     struct rules rules = {.order = ORDERS[policy->rules[POLICY_ORDER]].rule,
                           .backfill = BACKFILLS[policy->rules[POLICY_BACKFILL]].rule,
                           .placement = PLACEMENTS[policy->rules[POLICY_PLACEMENT]].rule,
-                          .cycle = CYCLES[policy->rules[POLICY_CYCLE]].rule};
+                          .cycle = CYCLES[policy->rules[POLICY_CYCLE]].rule,
+                          .autoscaler = AUTOSCALERS[policy->rules[POLICY_AUTOSCALER]].rule};
     if (policy->own.order)
         rules.order = &ORDER_OWN;
     if (policy->own.placement)

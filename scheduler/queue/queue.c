@@ -121,6 +121,8 @@ void queue_insert(struct queue *queue, uint32_t ticket)
         list_class(queue, number);
     if (was_empty || entry_precedes(&entries[ticket], &entries[class_queue->first]))
         set_first_job(queue, number, ticket);
+    if (queue->watcher.note)
+        queue->watcher.note(queue->watcher.context, ticket, true);
 }
 
 void queue_remove(struct queue *queue, uint32_t ticket)
@@ -141,6 +143,8 @@ void queue_remove(struct queue *queue, uint32_t ticket)
     } else if (class_queue->first == ticket) {
         set_first_job(queue, number, entries[ticket].next);
     }
+    if (queue->watcher.note)
+        queue->watcher.note(queue->watcher.context, ticket, false);
 }
 
 bool queue_has(const struct queue *queue, uint32_t ticket)

@@ -44,6 +44,16 @@ struct listed_class {
 typedef ARRAY(struct listed_class) class_list;
 typedef ARRAY(uint32_t) number_list;
 
+// The list must have the number. Its last one takes that place.
+static inline void number_list_remove(number_list *list, uint32_t number)
+{
+    size_t index = list->count - 1;
+    while (list->items[index] != number)
+        index--;
+    list->items[index] = array_last(list);
+    list->count--;
+}
+
 // What core/queue_refresh.c last saw.
 struct queue_refresh {
     uint64_t as_of; // a position in the queue's log
@@ -52,6 +62,12 @@ struct queue_refresh {
     int64_t floor;
     number_list watched; // the classes that a quota or a throttle may hold
     number_list scratch;
+};
+
+// Is told after a job has joined the queue or left it.
+struct queue_watcher {
+    void (*note)(void *context, uint32_t ticket, bool has_joined);
+    void *context;
 };
 
 struct queue {
@@ -76,6 +92,7 @@ struct queue {
     uint32_t last_changed;
 
     struct queue_refresh refreshed;
+    struct queue_watcher watcher; // zeroed unless there is an autoscaler
 };
 
 // The queue borrows the shape, which must have its class. `bias` counts only if the class is new.

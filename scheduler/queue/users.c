@@ -107,20 +107,25 @@ bool users_may_start(const struct users *users, const struct shape *shape)
            shape->total.gpus <= user->quota.gpus - user->held.gpus;
 }
 
-// `jobs` is 1 for a start, and -1 for a stop.
-static void add_running_jobs(struct users *users, struct shape *shape, int64_t jobs, int64_t time)
+void users_count_held(struct users *users, struct shape *shape, int64_t jobs)
 {
     shape->running_jobs += jobs;
     INVARIANT(shape->running_jobs >= 0);
     if (shape->user == NO_INDEX)
         return;
 
-    share_tree_add_use(&users->shares, shape->share_node, jobs * shape->use, time);
-
     struct user *user = &users->list.items[shape->user];
     user->held.cpus += jobs * shape->total.cpus;
     user->held.gpus += jobs * shape->total.gpus;
     user->held.jobs += jobs;
+}
+
+// `jobs` is 1 for a start, and -1 for a stop.
+static void add_running_jobs(struct users *users, struct shape *shape, int64_t jobs, int64_t time)
+{
+    users_count_held(users, shape, jobs);
+    if (shape->user != NO_INDEX)
+        share_tree_add_use(&users->shares, shape->share_node, jobs * shape->use, time);
 }
 
 void users_note_start(struct users *users, struct shape *shape, int64_t time)

@@ -57,8 +57,12 @@ bool users_may_start(const struct users *users, const struct shape *shape);
 void users_note_start(struct users *users, struct shape *shape, int64_t time);
 void users_note_stop(struct users *users, struct shape *shape, int64_t time);
 
-// Both calls count the use of the shape's first part. This corrects that for a job that runs as
-// another. `jobs` is 1 when it starts, and -1 when it stops.
+// Counts a job only towards its quota and its throttle if `jobs` is 1, and takes that back if it is
+// -1.
+void users_count_held(struct users *users, struct shape *shape, int64_t jobs);
+
+// Starts and stops count the use of the shape's first part. This corrects that for a job that runs
+// as another. `jobs` is 1 when it starts, and -1 when it stops.
 void users_note_part(struct users *users, const struct shape *shape, const struct shape *part,
                      int64_t jobs, int64_t time);
 

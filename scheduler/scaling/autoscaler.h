@@ -13,6 +13,7 @@
 #include "base/util/bitset.h"
 #include "base/util/heap.h"
 #include "scheduler/instance.h"
+#include "scheduler/queue/queue.h"
 #include "scheduler/scaling/autoscaler_rule.h"
 
 enum node_phase { PHASE_UP, PHASE_ABSENT, PHASE_BOOTING, PHASE_LEAVING };
@@ -25,9 +26,17 @@ struct scaling_pool {
 
     uint32_t launched; // how many nodes are not ABSENT
     uint32_t booting;
+    uint32_t listed; // how many, from the first on; see nodes/nodes.h
+    uint32_t widest; // the most of its nodes that any one job has needed
     struct bitset absent;
     struct bitset present; // those that are not ABSENT
     struct heap idle;      // those that have booted and have no job, by since when
+};
+
+// What the autoscaler keeps for each node of the cluster.
+struct node_use {
+    number_list jobs;   // the tickets of those that run on it, in no order; empty in a fixed pool
+    int64_t idle_since; // NEVER if it has a job, or has not booted
 };
 
 struct node_removal {
@@ -51,11 +60,16 @@ struct autoscaler {
     struct scaling_pool **by_pool;    // by the cluster's pools; NULL for one that does not scale
     uint8_t *phases;                  // by node: an enum node_phase. A fixed pool's are all UP.
     uint32_t *places;                 // by node
+    struct node_use *uses;            // by node
     uint32_t launched;                // in all the pools
+
+    ARRAY(int64_t) queued_at; // by ticket: when a waiting job joined the queue
+    number_list newly_queued; // the tickets for which that is yet to be set
 
     int64_t now;
     int64_t last_round;
     int64_t next_round; // or NEVER
+    uint64_t changes;   // those that leave no entry in the scheduler's own logs
     uint64_t as_of;     // counts the changes to jobs and nodes that the last round has seen
     struct scaling_decisions decisions;
     struct arena arena;
@@ -96,7 +110,17 @@ void autoscaler_launch(struct autoscaler *autoscaler, uint32_t node);
 void autoscaler_remove(struct autoscaler *autoscaler, uint32_t node);
 
 // Since when a node that has booted has had no job; NEVER if it has one, or has not booted.
-int64_t autoscaler_idle_since(const struct autoscaler *autoscaler, uint32_t node);
+static inline int64_t autoscaler_idle_since(const struct autoscaler *autoscaler, uint32_t node)
+{
+    return autoscaler->uses[node].idle_since;
+}
+
+// NULL if the node's pool does not scale.
+static inline struct scaling_pool *autoscaler_pool_of(const struct autoscaler *autoscaler,
+                                                      uint32_t node)
+{
+    return autoscaler->by_pool[autoscaler->cluster->nodes.items[node].pool];
+}
 
 // Asks for a round at this time, or at the first of the rule's after it, even if nothing happens
 // meanwhile. Each round must ask anew.

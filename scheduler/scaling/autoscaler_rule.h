@@ -17,8 +17,12 @@ struct autoscaler_rule {
     void *(*create)(struct autoscaler *autoscaler);
     void (*destroy)(void *state);
 
+    // A job has joined the queue, or has left it. It may be called during a pass.
+    void (*note_job)(struct autoscaler *autoscaler, void *state, uint32_t ticket, bool has_joined);
+
     // The scheduler has been compacted, so all that points into the old one must be dropped without
-    // being read. Tickets and nodes keep their numbers.
+    // being read. Tickets and nodes keep their numbers. Afterwards `note_job` is called for each
+    // waiting job.
     void (*change_scheduler)(struct autoscaler *autoscaler, void *state);
 
     // Rounds fall on multiples of this. Without this function, a round follows each change at once.

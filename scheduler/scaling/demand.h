@@ -4,12 +4,13 @@
 #pragma once
 
 #include "scheduler/core/state.h"
+#include "scheduler/scaling/autoscaler.h"
 
 // Whether anything but the lack of nodes could ever hold a job of the shape.
 bool demand_is_limited(const struct scheduler *scheduler, const struct shape *shape);
 
 // Whether one more job could start as this alternative of its shape, if there were room.
-bool demand_may_start(const struct scheduler *scheduler, const struct shape *shape,
+bool demand_may_start(const struct scheduler *scheduler, struct shape *shape,
                       const struct shape *part, int64_t now);
 
 // Counts a waiting job as if it ran from `now` if `jobs` is 1, and takes that back if it is -1. All
@@ -21,11 +22,11 @@ void demand_count(struct scheduler *scheduler, uint32_t ticket, const struct sha
 struct demand {
     struct shape *shape;
     int64_t jobs;
-    int64_t since; // when the first of them was submitted
+    int64_t since; // when the first of them joined the queue
 };
 
 typedef ARRAY(struct demand) demand_list;
 
 // Puts all demand in the list, each shape once, in the order of their first jobs in the queue. It
 // looks at every waiting job that could start.
-void demand_list_all(struct scheduler *scheduler, int64_t now, demand_list *list);
+void demand_list_all(const struct autoscaler *autoscaler, demand_list *list);

@@ -327,7 +327,8 @@ static void record_lost_work(struct engine *engine, const struct active_job *job
     const struct lifecycle_job *life = &job->life;
     int64_t now = engine->now.time;
     int64_t progress = lifecycle_job_progress(life, now);
-    int64_t unsaved = progress - checkpoints * (life->checkpoint.every + life->checkpoint.cost);
+    int64_t unsaved =
+        progress - lifecycle_job_saved_work(life, now) - checkpoints * life->checkpoint.cost;
     double lost_time = ratio((double)unsaved, (double)progress) * (double)(now - life->started);
 
     double from = fmax((double)now - lost_time, (double)engine->config->warmup);
@@ -384,6 +385,7 @@ static void on_stopping(void *context, struct lifecycle_job *life, struct stop s
         attempt->end = now->time;
         attempt->interruption = stop.interruption;
         attempt->mode = stop.mode;
+        attempt->notice = life->pace.notice;
     }
 }
 

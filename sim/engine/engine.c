@@ -54,6 +54,7 @@ static inline int64_t next_instant(struct engine *engine)
     // These may go on for ever, so they alone do not keep the run going. But a waiting job may need
     // one, such as a node's repair.
     int64_t background = min_i64(node_events_next(engine), next_wake(engine));
+    background = min_i64(background, scaling_next_event(&engine->scaling));
     if (foreground == NEVER && !stall_may_end(engine, background))
         return NEVER;
     return min_i64(foreground, background);
@@ -68,6 +69,8 @@ static void play_due_events(struct engine *engine)
         lifecycle_end_next(&engine->lifecycle);
     while (node_events_next(engine) == now)
         node_events_play(engine);
+    if (engine->scaling.provider)
+        provider_play_events(engine->scaling.provider, now);
     while (lifecycle_next_release(&engine->lifecycle) == now)
         lifecycle_release_next(&engine->lifecycle);
     while (next_arrival(engine) == now)
@@ -154,6 +157,8 @@ static inline void play_instant(struct engine *engine, int64_t time)
     advance_clock(engine, time);
     play_due_events(engine);
     make_pass(engine);
+    if (engine->scaling.provider)
+        provider_scale(engine->scaling.provider, time);
     if (engine->follows_instants)
         follow_instant(engine);
 }
@@ -270,6 +275,7 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
     *schedule = (struct schedule){0};
     find_rejections(schedule, &engine->shapes, 0);
     allocate_results(engine);
+    scaling_begin(engine);
     engine->pool_use = pool_use_create(config, schedule, engine->contention);
     engine->pool_blame = pool_blame_create(config, schedule, engine->shapes.scheduler);
     if (config->observer)
@@ -285,6 +291,7 @@ void engine_close(struct engine *engine)
     idle_blame_destroy(engine->blame);
     peers_destroy(engine->peers);
     contention_destroy(engine->contention);
+    scaling_free(&engine->scaling);
     outages_free(&engine->node_events.outages);
     lifecycle_free(&engine->lifecycle);
     workload_terms_destroy(engine->terms);
@@ -296,6 +303,17 @@ void engine_close(struct engine *engine)
     array_free(&engine->spare_jobs);
     arena_free(&engine->active_jobs);
     free(engine);
+}
+
+// After the last job, idle nodes are still removed, and lost ones replaced.
+static void play_nodes_until(struct engine *engine, int64_t end)
+{
+    struct scaling *scaling = &engine->scaling;
+    while (scaling_next_event(scaling) < end) {
+        advance_clock(engine, scaling_next_event(scaling));
+        provider_play_events(scaling->provider, engine->now.time);
+        provider_scale(scaling->provider, engine->now.time);
+    }
 }
 
 static void finish_schedule(struct engine *engine)
@@ -315,6 +333,8 @@ static void finish_schedule(struct engine *engine)
 
     // A stated period counts whole, even if its jobs have ended early.
     int64_t end = sim_config_measured_end(config, schedule);
+    if (engine->now.waiting + engine->now.running == 0)
+        play_nodes_until(engine, end);
     if (end > engine->now.time)
         advance_clock(engine, end);
 

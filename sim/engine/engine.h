@@ -1,9 +1,9 @@
 // The discrete-event engine: it plays a workload against the scheduler, and records the schedule.
 //
 // At each instant, in this order: jobs end or are cancelled, nodes change their state, held
-// jobs are released, jobs arrive, the head node answers submits, and the scheduler makes a pass.
-// The engine keeps a record only of the jobs that are under way. Once its arrays have grown, it
-// allocates only for jobs that have a dependency.
+// jobs are released, jobs arrive, the head node answers submits, the scheduler makes a pass, and
+// the autoscaler launches and removes nodes. The engine keeps a record only of the jobs that are
+// under way. Once its arrays have grown, it allocates only for jobs that have a dependency.
 #pragma once
 
 #include "base/util/error.h"

@@ -10,6 +10,7 @@
 #include "sim/engine/pool_blame.h"
 #include "sim/engine/pool_use.h"
 #include "sim/engine/running_jobs.h"
+#include "sim/engine/scaling.h"
 #include "sim/engine/shapes.h"
 #include "sim/engine/simulated_head.h"
 #include "sim/engine/stall.h"
@@ -63,6 +64,7 @@ struct engine {
     struct running_jobs running_jobs;
     struct simulated_head head;
     struct node_events node_events;
+    struct scaling scaling;
     struct stall stall;
     struct peers *peers;           // NULL if no job has any; see peers.h
     struct contention *contention; // NULL if no job can slow another

@@ -8,21 +8,26 @@ int64_t node_events_next(const struct engine *engine)
     return outages_next(&engine->node_events.outages);
 }
 
+static void add_gpus_down(struct engine *engine, uint32_t node, int64_t sign)
+{
+    int64_t gpus = cluster_pool_of(engine->config->cluster, node)->gpus * WHOLE;
+    engine->node_events.gpus_down += (double)(sign * gpus);
+}
+
 static void record_change(struct engine *engine, struct downtime change)
 {
     struct node_events *events = &engine->node_events;
     const struct sim_config *config = engine->config;
-    double gpus = (double)(cluster_pool_of(config->cluster, change.node)->gpus * WHOLE);
-
-    if (change.is_down)
-        events->gpus_down += gpus;
-    else
-        events->gpus_down -= gpus;
-
-    if (change.is_down && change.time >= config->warmup)
-        events->failures++;
     if (config->keeps_history)
         array_push(&engine->schedule->history.downtimes, change);
+
+    // An outage costs nothing while its node is not launched.
+    if (!scaling_has_node(engine, change.node))
+        return;
+
+    add_gpus_down(engine, change.node, change.is_down ? 1 : -1);
+    if (change.is_down && change.time >= config->warmup)
+        events->failures++;
 }
 
 // A job that needs nearly every node at once might keep the run going for ever, as nodes fail at
@@ -59,4 +64,26 @@ void node_events_play(struct engine *engine)
         record_change(engine,
                       (struct downtime){.time = now, .node = change.node, .is_down = is_down});
     give_up_if_stalled(engine);
+}
+
+static bool is_down(const struct engine *engine, uint32_t node)
+{
+    const struct node_outages *by_node = engine->node_events.outages.by_node;
+    return by_node && by_node[node].down > 0;
+}
+
+void node_events_note_launch(struct engine *engine, const struct instance *instance)
+{
+    if (is_down(engine, instance->node))
+        add_gpus_down(engine, instance->node, 1);
+}
+
+void node_events_note_removal(struct engine *engine, const struct instance *instance)
+{
+    if (is_down(engine, instance->node))
+        add_gpus_down(engine, instance->node, -1);
+    if (instance->removal == REMOVAL_FAILURE && instance->removed >= engine->config->warmup)
+        engine->node_events.failures++;
+    if (instance->removal == REMOVAL_FAILURE || instance->removal == REMOVAL_SPOT)
+        give_up_if_stalled(engine);
 }

@@ -2,6 +2,7 @@
 // applies each change to the scheduler and its jobs, and counts it.
 #pragma once
 
+#include "scheduler/instance.h"
 #include "sim/engine/outages.h"
 
 struct engine;
@@ -20,3 +21,7 @@ struct node_events {
 // When the next outage begins or ends; NEVER if none will.
 int64_t node_events_next(const struct engine *engine);
 void node_events_play(struct engine *engine);
+
+// For the nodes of pools that scale.
+void node_events_note_launch(struct engine *engine, const struct instance *instance);
+void node_events_note_removal(struct engine *engine, const struct instance *instance);

@@ -49,7 +49,9 @@ static void add_fixed_timer(struct outages *outages, uint32_t node, enum node_st
 static void add_timers_of(struct outages *outages, uint32_t node, uint32_t place, uint64_t seed)
 {
     const struct pool *pool = cluster_pool_of(outages->cluster, node);
-    if (pool->time_to_failure) {
+
+    // In a pool that scales, a node that fails is replaced, and not repaired; see provider.h.
+    if (pool->time_to_failure && !pool->autoscale.is_on) {
         const char *name = outages->cluster->nodes.items[node].name;
         struct outage_timer timer = {.node = node,
                                      .state = NODE_DOWN,

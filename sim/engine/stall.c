@@ -71,8 +71,8 @@ static bool some_job_awaits_nodes(const struct engine *engine)
         if (!engine_find_job(engine, ticket))
             continue;
 
-        if (stall_job_lacks_nodes(engine, ticket) ||
-            query_job_cause(engine->shapes.scheduler, ticket) == CAUSE_QUEUE)
+        enum cause cause = query_job_cause(engine->shapes.scheduler, ticket);
+        if (stall_job_lacks_nodes(engine, ticket) || cause == CAUSE_BOOT || cause == CAUSE_QUEUE)
             return true;
     }
     return false;
@@ -86,8 +86,9 @@ static bool is_worth_going_on(const struct engine *engine)
         return true;
 
     // Where random failures alone are the cause, node_events.c gives the jobs up before this.
-    bool fails_at_random = node_events_next(engine) != NEVER;
-    return fails_at_random && stall->instants <= (size_t)2 * MAX_STALLED_CHANGES &&
+    bool nodes_will_change =
+        node_events_next(engine) != NEVER || scaling_next_event(&engine->scaling) != NEVER;
+    return nodes_will_change && stall->instants <= (size_t)2 * MAX_STALLED_CHANGES &&
            some_job_awaits_nodes(engine);
 }
 
