@@ -170,6 +170,10 @@ struct cluster {
 
     // The most nodes that the pools which scale may have together, as Ray's `max_workers`; or 0.
     uint32_t max_scaled_nodes;
+
+    // Nodes of those pools that are up at the start, as in a snapshot. They count towards `min`.
+    const uint32_t *initial_nodes;
+    size_t initial_node_count;
 };
 
 // In ten-thousandths.

@@ -150,6 +150,14 @@ void provider_adopt(struct provider *provider, uint32_t node, int64_t now)
 
 void provider_begin(struct provider *provider, int64_t now)
 {
+    const struct cluster *cluster = provider->lifecycle->cluster;
+    for (size_t index = 0; index < cluster->initial_node_count; index++) {
+        uint32_t node = cluster->initial_nodes[index];
+        const struct scaling_pool *pool = autoscaler_pool_of(provider->autoscaler, node);
+        if (pool && autoscaler_room(provider->autoscaler, pool) > 0)
+            provider_adopt(provider, node, now);
+    }
+
     for (size_t index = 0; index < provider->autoscaler->pools.count; index++) {
         const struct scaling_pool *pool = &provider->autoscaler->pools.items[index];
         for (uint32_t place = 0; pool->launched < pool->spec->autoscale.min; place++)

@@ -36,7 +36,7 @@ void provider_destroy(struct provider *provider);
 // is there already, or whose pool does not scale.
 void provider_adopt(struct provider *provider, uint32_t node, int64_t now);
 
-// Adopts further nodes, until each pool has its `min`.
+// Adopts the cluster's `initial_nodes`, and then others until each pool has its `min`.
 void provider_begin(struct provider *provider, int64_t now);
 
 // Call it after lifecycle_compact.

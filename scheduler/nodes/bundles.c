@@ -132,13 +132,11 @@ static bool place_on_one_node(struct bundle_placer *placer, const struct shape *
             best_score = score;
         }
     }
-    if (best == NO_INDEX)
-        return false;
 
     // The trials have left bundles on other nodes.
     overlay_begin(&placer->overlay, view);
     begin_placing(placer, shape);
-    return fill_node(placer, shape, best);
+    return best != NO_INDEX && fill_node(placer, shape, best);
 }
 
 // Places at least one more bundle of the group, if any node has a slot that the strategy allows.

@@ -20,7 +20,8 @@ struct bundle_placer {
     ARRAY(uint32_t) racks;
 };
 
-// Returns whether all bundles fit in the view. If so, `placed` says where.
+// Returns whether all bundles fit in the view. If so, `placed` says where. If not, `unplaced`
+// says which were left over.
 bool bundles_place(struct bundle_placer *placer, const struct shape *shape,
                    const struct avail_view *view, struct allocation *placed);
 void bundle_placer_free(struct bundle_placer *placer);

@@ -242,10 +242,11 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
     now->cpus += job->cpus;
     now->gpus += job->gpus;
     now->memory += job->memory;
-    if (engine->pool_use) {
-        job->start = *start;
+    job->start = *start;
+    if (engine->pool_use)
         pool_use_join(engine->pool_use, start, now->time);
-    }
+    if (engine->scaling.use)
+        instance_use_join(engine->scaling.use, job->index, start, now->time);
     record_part(engine, job->index, start->node_allocs[0].part);
 
     struct outcome *outcome = &schedule->outcomes[job->index];
@@ -317,6 +318,8 @@ void active_job_record_use(struct engine *engine, const struct active_job *job)
         usage->checkpoints +=
             (double)job->gpus * (double)span * checkpoint_fraction(&job->life, now);
     record_slowdown(engine, job);
+    if (engine->scaling.use)
+        instance_use_leave(engine->scaling.use, job->index, &job->start, now);
 }
 
 // Records the GPU time that an interrupted attempt has spent since its last checkpoint. Progress is

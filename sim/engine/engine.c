@@ -41,6 +41,11 @@ static int64_t next_wake(const struct engine *engine)
     return max_i64(engine->next_pass, engine->head.next_start);
 }
 
+static int64_t next_change_of_nodes(const struct engine *engine)
+{
+    return min_i64(node_events_next(engine), scaling_next_event(&engine->scaling));
+}
+
 // The time of the next instant; NEVER if the run is over. Each event source gives the time of its
 // next event, which is not in the past, or NEVER.
 static inline int64_t next_instant(struct engine *engine)
@@ -53,8 +58,7 @@ static inline int64_t next_instant(struct engine *engine)
 
     // These may go on for ever, so they alone do not keep the run going. But a waiting job may need
     // one, such as a node's repair.
-    int64_t background = min_i64(node_events_next(engine), next_wake(engine));
-    background = min_i64(background, scaling_next_event(&engine->scaling));
+    int64_t background = min_i64(next_change_of_nodes(engine), next_wake(engine));
     if (foreground == NEVER && !stall_may_end(engine, background))
         return NEVER;
     return min_i64(foreground, background);
@@ -308,12 +312,8 @@ void engine_close(struct engine *engine)
 // After the last job, idle nodes are still removed, and lost ones replaced.
 static void play_nodes_until(struct engine *engine, int64_t end)
 {
-    struct scaling *scaling = &engine->scaling;
-    while (scaling_next_event(scaling) < end) {
-        advance_clock(engine, scaling_next_event(scaling));
-        provider_play_events(scaling->provider, engine->now.time);
-        provider_scale(scaling->provider, engine->now.time);
-    }
+    while (engine->scaling.provider && next_change_of_nodes(engine) < end)
+        play_instant(engine, next_change_of_nodes(engine));
 }
 
 static void finish_schedule(struct engine *engine)
@@ -391,8 +391,11 @@ bool engine_run(const struct sim_config *config, struct schedule *schedule, stru
     if (config->observer && config->observer->after_run)
         config->observer->after_run(config->observer, engine);
     report_progress(engine, STEPS_PER_RUN);
+    bool have_rules_worked = scheduler_check_own_rules(engine->shapes.scheduler, error);
     engine_close(engine);
 
+    if (!have_rules_worked)
+        return false;
     if (schedule->cut_off && config->until == NEVER)
         return fail(error, "these jobs would take over 100,000 years; check their run times, or "
                            "stop the clock with --until");

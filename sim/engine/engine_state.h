@@ -30,7 +30,7 @@ struct active_job {
     bool has_spanned_racks;
 
     // What its present attempt holds.
-    struct start start; // set only if the engine has a `pool_use`
+    struct start start;
     int64_t cpus;
     int64_t gpus;
     double memory;        // on the nodes that state theirs

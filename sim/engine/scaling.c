@@ -14,13 +14,16 @@ static void record_instance(void *context, size_t number, const struct instance 
     struct schedule *schedule = engine->schedule;
     if (number == schedule->instances.count) {
         array_push(&schedule->instances, *instance);
+        instance_use_resize(engine->scaling.use, instance->node, 1, instance->launched);
         node_events_note_launch(engine, instance);
         return;
     }
 
     schedule->instances.items[number] = *instance;
-    if (instance->removed != NEVER)
+    if (instance->removed != NEVER) {
+        instance_use_resize(engine->scaling.use, instance->node, -1, instance->removed);
         node_events_note_removal(engine, instance);
+    }
 }
 
 void scaling_begin(struct engine *engine)
@@ -32,6 +35,8 @@ void scaling_begin(struct engine *engine)
         return;
 
     scaling->sampler = instance_sampler_create(engine->config->cluster, engine->config->seed);
+    scaling->use = instance_use_create(engine->config, &engine->schedule->arena);
+    engine->schedule->usage.of_instances = instance_use_totals(scaling->use);
     provider_begin(scaling->provider, 0);
 }
 

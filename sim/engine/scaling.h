@@ -2,6 +2,7 @@
 // into the schedule.
 #pragma once
 
+#include "sim/engine/instance_use.h"
 #include "workloads/synthetic/instance_times.h"
 
 struct engine;
@@ -10,6 +11,7 @@ struct engine;
 struct scaling {
     struct provider *provider;
     struct instance_sampler *sampler;
+    struct instance_use *use;
 };
 
 // Gives each pool its first nodes.

@@ -124,6 +124,8 @@ struct usage {
     struct pool_usage *by_pool; // also NULL if there is only one pool
     double *waiting_by_pool;    // the jobs that waited for room there; see pool_blame.h
 
+    const struct instance_usage *of_instances; // NULL unless a pool scales, and jobs were simulated
+
     // Physical GPUs, as in struct gpu_levels.
     double allocated;
     double booked;

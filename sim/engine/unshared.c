@@ -19,7 +19,8 @@ static bool try_usual_placement(struct sim_config config, struct schedule *best,
                                 struct error *error)
 {
     struct policy policy = policy_with_usual_placement(config.policy);
-    if (policy.rules[POLICY_PLACEMENT] == config.policy->rules[POLICY_PLACEMENT])
+    if (policy.rules[POLICY_PLACEMENT] == config.policy->rules[POLICY_PLACEMENT] &&
+        !config.policy->own.placement)
         return true;
 
     config.policy = &policy;
