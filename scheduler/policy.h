@@ -194,6 +194,9 @@ bool policy_models_slurm(const struct policy *policy);
 // The longest that a job which fits may have to wait for the next pass.
 int64_t policy_max_pass_delay(const struct policy *policy);
 
+// After how long its autoscaler removes an idle node, in a pool that does not say.
+int64_t policy_idle_timeout(const struct policy *policy);
+
 // What the queue is sorted by, as far as that can be checked from outside the scheduler.
 enum queue_order {
     QUEUE_ORDER_UNSTATED,

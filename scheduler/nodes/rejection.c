@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "scheduler/nodes/scaling_limits.h"
 #include "scheduler/pod.h"
 
 // The most of each thing on any node that suits a request. They may be on different nodes.
@@ -328,6 +329,8 @@ static bool fits_empty_cluster(struct fitter *fitter, struct nodes *nodes,
     struct node_constraints storage;
     struct shape anywhere = shape_on_any_node(shape, &storage);
     if (!fits_empty_pools(nodes, &anywhere, request, why_not))
+        return scaling_limits_name_maximum(nodes, &anywhere, why_not);
+    if (!scaling_limits_allow(nodes, &anywhere, why_not))
         return false;
 
     struct shape alone = shape_copy_part(shape);

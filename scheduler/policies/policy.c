@@ -272,6 +272,11 @@ int64_t policy_max_pass_delay(const struct policy *policy)
     return cycle->max_delay(policy);
 }
 
+int64_t policy_idle_timeout(const struct policy *policy)
+{
+    return rules_of(policy).autoscaler->idle_timeout;
+}
+
 struct policy_guarantees policy_guarantees(const struct policy *policy)
 {
     struct rules rules = rules_of(policy);
@@ -304,7 +309,8 @@ bool policy_reads_key(const struct policy *policy, const struct policy_key *key)
         return false;
 
     struct rules rules = rules_of(policy);
-    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name);
+    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name) ||
+           lists_key(rules.autoscaler->keys, key->name);
 }
 
 // Variations of a policy.
