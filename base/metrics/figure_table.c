@@ -77,6 +77,30 @@ _Static_assert(LENGTH(PLACEHOLDERS) <= MAX_PLACEHOLDERS, "raise MAX_PLACEHOLDERS
                             .label = "share of the recorded wait of " whom " with room"            \
     }
 
+// The rows of the nodes of one pool, or of all that scale.
+#define NODE_FIGURE(place, name, words, ...)                                                       \
+    {                                                                                              \
+        place "." name, .label = words, .has_short_title = true, __VA_ARGS__                       \
+    }
+#define NODES_OF(place, whom)                                                                      \
+    NODE_FIGURE(place, "cost", "cost of " whom),                                                   \
+        NODE_FIGURE(place, "node_hours", "number of node-hours of " whom),                         \
+        NODE_FIGURE(place, "mean_nodes", "mean number of nodes in " whom),                         \
+        NODE_FIGURE(place, "peak_nodes", "peak number of nodes in " whom),                         \
+        NODE_FIGURE(place, "launches", "number of nodes launched in " whom),                       \
+        NODE_FIGURE(place, "min_nodes", "fewest nodes allowed in " whom),                          \
+        NODE_FIGURE(place, "max_nodes", "most nodes allowed in " whom),                            \
+        NODE_FIGURE(place, "at_max", "share of the time at the max of " whom,                      \
+                    .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE),                            \
+        NODE_FIGURE(place, "spot_losses", "number of spot nodes lost in " whom),                   \
+        NODE_FIGURE(place, "paid_hours.booting", "number of booting node-hours in " whom),         \
+        NODE_FIGURE(place, "paid_hours.busy", "number of busy node-hours in " whom),               \
+        NODE_FIGURE(place, "paid_hours.idle", "number of idle node-hours in " whom),               \
+        NODE_FIGURE(place, "idle_cost", "cost of idle nodes in " whom),                            \
+        NODE_FIGURE(place, "nearly_empty.node_hours",                                              \
+                    "number of nearly empty node-hours in " whom),                                 \
+        NODE_FIGURE(place, "nearly_empty.cost", "cost of nearly empty nodes in " whom)
+
 const struct figure FIGURE_TABLE[] = {
     // How every summary starts.
     {"format", .label = "version of the summary's layout"},
@@ -87,6 +111,7 @@ const struct figure FIGURE_TABLE[] = {
 
     // The cluster, and the load on it.
     {"cluster.nodes", .label = "number of nodes"},
+    {"cluster.min_nodes", .label = "fewest nodes of a cluster that scales"},
     {"cluster.cpus", .label = "number of CPUs"},
     {"cluster.memory_mib", .label = "memory in MiB"},
     {"cluster.gpus", .label = "number of GPUs"},
@@ -94,6 +119,8 @@ const struct figure FIGURE_TABLE[] = {
     {"cluster.devices", .label = "number of GPUs or GPU slices"},
     {"cluster.price_per_hour", .label = "price per hour"},
     {"offered_load.<resource>", .unit = FIGURE_RATIO, .label = "offered <resource> load"},
+    {"offered_load_at_max.<resource>", .unit = FIGURE_RATIO,
+     .label = "offered <resource> load with every pool at its max"},
     {"arrival_period", .unit = FIGURE_SECONDS, .label = "time over which jobs arrive"},
     {"overloaded", .label = "rate of overloaded runs"},
     {"period.length", .unit = FIGURE_SECONDS, .label = "length of the period"},
@@ -164,15 +191,15 @@ const struct figure FIGURE_TABLE[] = {
      .has_short_title = true},
     {"pools.<pool>.gpu_hours.allocated", .label = "number of GPU-hours allocated in pool <pool>",
      .has_short_title = true},
-    {"pools.<pool>.cost", .label = "cost of pool <pool>", .has_short_title = true},
-    {"pools.<pool>.node_hours", .label = "number of node-hours of pool <pool>",
-     .has_short_title = true},
-    {"pools.<pool>.peak_nodes", .label = "peak number of nodes in pool <pool>",
-     .has_short_title = true},
-    {"pools.<pool>.launches", .label = "number of nodes launched in pool <pool>",
-     .has_short_title = true},
+    NODES_OF("pools.<pool>", "pool <pool>"),
     {"pools.<pool>.wait_caused", .unit = FIGURE_SECONDS,
      .label = "mean wait for room in pool <pool>", .has_short_title = true},
+
+    // The pools that scale, together.
+    NODES_OF("scaling", "the pools that scale"),
+    {"scaling.nearly_empty.jobs[].node_hours",
+     .label = "number of nearly empty node-hours that the job kept alive"},
+    {"scaling.nearly_empty.jobs[].cost", .label = "cost of the nodes that the job kept alive"},
 
     // The delays of a run: of all jobs, and of each group of jobs.
     {"wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> wait"},

@@ -16,12 +16,22 @@ enum { MAX_ROWS = 48, MAX_NAMED_ROWS = 16, INSTANTS = 200, SHADES = 8 };
 // A sum of fractions that comes this close to 0 or 1 is taken to be exactly that.
 #define ROUNDING_ERROR 1e-7
 
-enum { NODE_NAME, NODE_GPUS, NODE_CPUS };
+enum { NODE_NAME, NODE_GPUS, NODE_CPUS, NODE_SCALES };
 
 static const char *const NODE_COLUMNS[] = {
     [NODE_NAME] = "node",
     [NODE_GPUS] = "bookable",
     [NODE_CPUS] = "cpus",
+    [NODE_SCALES] = "scales", // only where some pool does
+};
+
+enum { INSTANCE_NODE, INSTANCE_LAUNCHED, INSTANCE_UP, INSTANCE_REMOVED };
+
+static const char *const INSTANCE_COLUMNS[] = {
+    [INSTANCE_NODE] = "node",
+    [INSTANCE_LAUNCHED] = "launched",
+    [INSTANCE_UP] = "up",
+    [INSTANCE_REMOVED] = "removed",
 };
 
 enum { ALLOCATION_NODE, ALLOCATION_START, ALLOCATION_END, ALLOCATION_CPUS, ALLOCATION_DEVICES };
@@ -55,7 +65,15 @@ static const char *const RESERVATION_COLUMNS[] = {
 };
 
 // Why a node was not open to every job. The plot's script knows these by their numbers.
-enum closure { CLOSURE_NONE, CLOSURE_RESERVED, CLOSURE_DRAINING, CLOSURE_DOWN, CLOSURES };
+enum closure {
+    CLOSURE_NONE,
+    CLOSURE_RESERVED,
+    CLOSURE_DRAINING,
+    CLOSURE_DOWN,
+    CLOSURE_BOOTING,
+    CLOSURE_ABSENT,
+    CLOSURES
+};
 
 // How a node is painted at one instant.
 struct cell {
@@ -67,7 +85,10 @@ struct node_map {
     bool counts_gpus; // or else CPUs
     double span;      // in seconds
 
-    struct intern nodes;      // the names of those that have the resource
+    bool scales;
+    struct intern launched; // the names of the nodes that had an instance
+
+    struct intern nodes;      // the names of those that have the resource, and were ever there
     ARRAY(double) capacities; // by node
     uint32_t *row_of_node;    // NO_INDEX for a node that is not shown
 
@@ -81,11 +102,23 @@ struct node_map {
     bool is_closed[MAX_ROWS][INSTANTS][CLOSURES];
 };
 
+static void note_launch(void *context, const char *const *cells)
+{
+    struct node_map *map = context;
+    intern_add_text(&map->launched, cells[INSTANCE_NODE]);
+}
+
+static bool was_launched(const struct node_map *map, const char *name)
+{
+    return intern_find(&map->launched, name, strlen(name)) != NO_INDEX;
+}
+
 static void on_node(void *context, const char *const *cells)
 {
     struct node_map *map = context;
     double capacity = cell_number(cells[map->counts_gpus ? NODE_GPUS : NODE_CPUS], 0);
-    if (capacity <= 0)
+    bool needs_launch = map->scales && cell_number(cells[NODE_SCALES], 0) > 0;
+    if (capacity <= 0 || (needs_launch && !was_launched(map, cells[NODE_NAME])))
         return;
 
     size_t node = intern_add_text(&map->nodes, cells[NODE_NAME]);
@@ -106,6 +139,10 @@ static void choose_rows(struct node_map *map, struct arena *arena)
         size_t node = row * node_count / map->row_count;
         map->node_of_row[row] = node;
         map->row_of_node[node] = row;
+
+        bool comes_and_goes = was_launched(map, intern_at(&map->nodes, node));
+        for (size_t instant = 0; instant < INSTANTS; instant++)
+            map->is_closed[row][instant][CLOSURE_ABSENT] = comes_and_goes;
     }
 }
 
@@ -173,6 +210,22 @@ static void on_outage(void *context, const char *const *cells)
         map->is_closed[row][instant][CLOSURE_DOWN] = is_down;
 }
 
+static void on_instance(void *context, const char *const *cells)
+{
+    struct node_map *map = context;
+    uint32_t row = row_named(map, cells[INSTANCE_NODE]);
+    if (row == NO_INDEX)
+        return;
+
+    size_t launched = first_instant_from(map, cell_number(cells[INSTANCE_LAUNCHED], 0));
+    size_t up = first_instant_from(map, cell_number(cells[INSTANCE_UP], INFINITY));
+    size_t removed = first_instant_from(map, cell_number(cells[INSTANCE_REMOVED], INFINITY));
+    for (size_t instant = launched; instant < removed; instant++) {
+        map->is_closed[row][instant][CLOSURE_ABSENT] = false;
+        map->is_closed[row][instant][CLOSURE_BOOTING] = instant < up;
+    }
+}
+
 // `every` is infinite for a period that does not recur.
 static void close_for_period(struct node_map *map, const char *const *cells, double every,
                              enum closure closure)
@@ -222,7 +275,11 @@ static double interval_start(const struct node_map *map, size_t instant)
 static struct cell cell_of(double fraction, const bool is_closed[CLOSURES])
 {
     struct cell cell = {.shade = shade_of(fraction)};
-    if (is_closed[CLOSURE_DOWN])
+    if (is_closed[CLOSURE_ABSENT])
+        cell.closure = CLOSURE_ABSENT;
+    else if (is_closed[CLOSURE_BOOTING])
+        cell.closure = CLOSURE_BOOTING;
+    else if (is_closed[CLOSURE_DOWN])
         cell.closure = CLOSURE_DOWN;
     else if (is_closed[CLOSURE_DRAINING] && cell.shade < 1)
         cell.closure = CLOSURE_DRAINING;
@@ -279,8 +336,12 @@ static const char *caption_of(struct arena *arena, const struct node_map *map, c
         which_nodes = phrase_of(", on %zu of the %.30s nodes", map->row_count,
                                 human_number((double)map->capacities.count).text);
 
-    return arena_format(arena, "%sThe map shows %d instants%s.", how_to_read, INSTANTS,
-                        which_nodes.text);
+    const char *absent = "";
+    if (map->scales)
+        absent =
+            " A row is white while its node was not there. Nodes that never were are left out.";
+    return arena_format(arena, "%sThe map shows %d instants%s.%s", how_to_read, INSTANTS,
+                        which_nodes.text, absent);
 }
 
 static void add_plot(struct gallery *gallery, const struct node_map *map)
@@ -289,7 +350,8 @@ static void add_plot(struct gallery *gallery, const struct node_map *map)
     const char *title = arena_format(&gallery->arena, "%s in use on each node", resource);
     struct plot *plot = plot_add(
         gallery, "nodes", "node_map", title,
-        "row, from second, to second, share in use, 1 if reserved or 2 if draining or 3 if down");
+        "row, from second, to second, share in use, 1 if reserved or 2 if draining or 3 if down "
+        "or 4 if booting or 5 if not there");
     plot->caption = caption_of(&gallery->arena, map, resource);
 
     bool is_shown[CLOSURES] = {0};
@@ -298,6 +360,9 @@ static void add_plot(struct gallery *gallery, const struct node_map *map)
     plot_set_number(plot, "shows_reserved", is_shown[CLOSURE_RESERVED]);
     plot_set_number(plot, "shows_draining", is_shown[CLOSURE_DRAINING]);
     plot_set_number(plot, "shows_down", is_shown[CLOSURE_DOWN]);
+    plot_set_number(plot, "shows_booting", is_shown[CLOSURE_BOOTING]);
+    if (is_shown[CLOSURE_ABSENT])
+        plot_set_number(plot, "shows_absent", 1);
 
     name_rows(plot, map);
     plot_set_number(plot, "rows", (double)map->row_count);
@@ -315,6 +380,7 @@ static bool read_closures(const char *folder, struct node_map *map, struct error
         {"outages.csv", .columns = NAMES(OUTAGE_COLUMNS), .on_row = on_outage},
         {"drains.csv", .columns = NAMES(DRAIN_COLUMNS), .on_row = on_drain},
         {"reservations.csv", .columns = NAMES(RESERVATION_COLUMNS), .on_row = on_reservation},
+        {"instances.csv", .columns = NAMES(INSTANCE_COLUMNS), .on_row = on_instance},
     };
 
     for (size_t index = 0; index < LENGTH(files); index++) {
@@ -329,7 +395,13 @@ static bool read_closures(const char *folder, struct node_map *map, struct error
 
 static bool read_map(struct gallery *gallery, struct node_map *map, struct error *error)
 {
-    if (!result_csv_read(gallery->folder, "nodes.csv", NAMES(NODE_COLUMNS), on_node, map, error))
+    map->scales = result_csv_has_column(gallery->folder, "nodes.csv", "scales");
+    if (map->scales && !result_csv_read(gallery->folder, "instances.csv", NAMES(INSTANCE_COLUMNS),
+                                        note_launch, map, error))
+        return false;
+
+    struct names columns = NAMES_OF(NODE_COLUMNS, map->scales ? NODE_SCALES + 1 : NODE_SCALES);
+    if (!result_csv_read(gallery->folder, "nodes.csv", columns, on_node, map, error))
         return false;
     choose_rows(map, &gallery->arena);
     if (!read_closures(gallery->folder, map, error))
@@ -348,6 +420,7 @@ bool plot_node_map(struct gallery *gallery, double span, struct error *error)
     if (succeeded && map->row_count > 0)
         add_plot(gallery, map);
 
+    intern_free(&map->launched);
     intern_free(&map->nodes);
     array_free(&map->capacities);
     return succeeded;

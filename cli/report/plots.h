@@ -9,6 +9,8 @@
 
 // A simulation. Its use of the cluster and its queue over time are in timeline.h.
 bool plot_idleness(struct gallery *gallery, double span, struct error *error);
+bool plot_nodes_over_time(struct gallery *gallery, double span, struct error *error);
+void plot_paid_hours(struct gallery *gallery);
 bool plot_waits(struct gallery *gallery, struct error *error);
 void plot_waits_by_size(struct gallery *gallery);
 bool plot_users(struct gallery *gallery, struct error *error);

@@ -32,6 +32,9 @@ static bool plot_run(struct gallery *gallery, struct error *error)
     // A run in which no time passed has no plots over time.
     double span = timeline_span(timeline);
     if (span > 0) {
+        if (!plot_nodes_over_time(gallery, span, error))
+            return false;
+        plot_paid_hours(gallery);
         plot_timeline(gallery, timeline);
         if (!plot_idleness(gallery, span, error))
             return false;
@@ -166,12 +169,12 @@ static void run_gnuplot(const struct gallery *gallery, struct plot *plot, const 
         gnuplot.out = NULL;
     } else if (gnuplot.started) {
         const char *complaint = gnuplot.err + strspn(gnuplot.err, " \n");
-        warn(warnings, "gnuplot could not draw plots/%s (it must be 5.4 or later): %s", script.text,
-             complaint);
+        warn(warnings, "gnuplot could not draw plots/%s (it must be 5.2.7 or later): %s",
+             script.text, complaint);
     } else {
         warn(warnings,
              "no plots without gnuplot: install it (Debian's gnuplot-nox), then run "
-             "`headroom report %s`",
+             "`headroom report %s`; or do so with a copy of the folder, on a machine that has it",
              gallery->folder);
     }
     child_free(&gnuplot);

@@ -7,7 +7,7 @@
 #include "base/util/error.h"
 #include "base/util/names.h"
 
-enum { MAX_WANTED_COLUMNS = 8 };
+enum { MAX_WANTED_COLUMNS = 9 };
 
 // `cells` are in the order of the wanted columns, and are valid until the function returns.
 typedef void row_function(void *context, const char *const *cells);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/metrics/figure.h"
+#include "base/util/numbers.h"
 #include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
 
@@ -20,18 +21,32 @@ enum { BINS = 800 };
 // If no resource is ever used more than this, the axis is fitted to the lines.
 #define LOW_USE 0.25
 
-enum measure { WAITING, RUNNING, GPUS, CPUS, MEMORY, MEASURE_COUNT };
-enum { COLUMN_TIME = MEASURE_COUNT };
+enum measure {
+    WAITING,
+    RUNNING,
+    GPUS,
+    CPUS,
+    MEMORY,
 
+    // Only the timeline of a cluster that scales has these.
+    GPU_CAPACITY,
+    CPU_CAPACITY,
+    MEMORY_CAPACITY,
+    MEASURE_COUNT,
+};
+
+// The time, and then each measure.
 static const char *const COLUMNS[] = {
-    [WAITING] = "waiting", [RUNNING] = "running",   [GPUS] = "gpus",
-    [CPUS] = "cpus",       [MEMORY] = "memory_mib", [COLUMN_TIME] = "time",
+    "time",          "waiting",       "running",
+    "gpus",          "cpus",          "memory_mib",
+    "capacity_gpus", "capacity_cpus", "capacity_memory_mib",
 };
 
 // Invariant: `time` is below BINS * bin_width, and the integrals are complete up to it.
 struct timeline {
-    double bin_width; // in seconds
-    double time;      // of the last row read
+    double bin_width;           // in seconds
+    double time;                // of the last row read
+    enum measure measure_count; // that the file has
     double levels[MEASURE_COUNT];
     double integrals[BINS][MEASURE_COUNT]; // of the levels over time
 };
@@ -65,16 +80,20 @@ static void integrate_until(struct timeline *timeline, double time)
 static void on_row(void *context, const char *const *cells)
 {
     struct timeline *timeline = context;
-    integrate_until(timeline, cell_number(cells[COLUMN_TIME], 0));
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        timeline->levels[measure] = cell_number(cells[measure], 0);
+    integrate_until(timeline, cell_number(cells[0], 0));
+    for (enum measure measure = 0; measure < timeline->measure_count; measure++)
+        timeline->levels[measure] = cell_number(cells[1 + measure], 0);
 }
 
 struct timeline *timeline_read(struct gallery *gallery, struct error *error)
 {
     struct timeline *timeline = arena_zeroed(&gallery->arena, 1, sizeof *timeline);
     timeline->bin_width = FIRST_BIN_WIDTH;
-    if (!result_csv_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), on_row, timeline, error))
+    bool scales = result_csv_has_column(gallery->folder, "timeline.csv", "capacity_gpus");
+    timeline->measure_count = scales ? MEASURE_COUNT : GPU_CAPACITY;
+
+    struct names columns = NAMES_OF(COLUMNS, 1 + timeline->measure_count);
+    if (!result_csv_read(gallery->folder, "timeline.csv", columns, on_row, timeline, error))
         return NULL;
 
     if (timeline->time > MAX_SPAN_WITH_DAILY_RHYTHM)
@@ -88,7 +107,14 @@ double timeline_span(const struct timeline *timeline)
     return timeline->time;
 }
 
-// Adds a series of the measure's mean in each bin, divided by `unit`. Returns the highest value.
+// Whether the timeline says how the capacity for this measure changed.
+static bool has_capacity_for(const struct timeline *timeline, enum measure measure)
+{
+    return measure >= GPUS && timeline->measure_count == MEASURE_COUNT;
+}
+
+// Adds a series of the measure's mean in each bin, divided by `unit`, or by the capacity in that
+// bin where that changes. Returns the highest value.
 static double add_means(struct plot *plot, const char *title, const struct timeline *timeline,
                         enum measure measure, double unit)
 {
@@ -98,6 +124,9 @@ static double add_means(struct plot *plot, const char *title, const struct timel
         double start = (double)bin * timeline->bin_width;
         double end = fmin(start + timeline->bin_width, timeline->time);
         double mean = timeline->integrals[bin][measure] / (end - start) / unit;
+        if (has_capacity_for(timeline, measure))
+            mean = ratio(timeline->integrals[bin][measure],
+                         timeline->integrals[bin][measure - GPUS + GPU_CAPACITY]);
 
         // A point is in the middle of its bin, except that the line reaches both ends of the axis.
         double position = (start + end) / 2;
@@ -154,7 +183,8 @@ static void plot_use(struct gallery *gallery, const struct timeline *timeline)
     double max_use = fmax(fmax(max_gpu_use, max_cpu_use), max_memory_use);
     if (max_use > 0 && max_use < LOW_USE)
         scale.high = 1.1 * max_use;
-    scale_set(plot, 'y', scale, "Allocated");
+    scale_set(plot, 'y', scale,
+              has_capacity_for(timeline, GPUS) ? "Allocated, of what is paid for" : "Allocated");
 }
 
 static void plot_queue(struct gallery *gallery, const struct timeline *timeline)

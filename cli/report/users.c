@@ -8,6 +8,7 @@
 #include "cli/report/plots.h"
 #include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
+#include "cli/summary/facts.h"
 #include "cli/summary/words.h"
 
 // users.csv has a row for each user and interval of time. One user's rows follow one another.
@@ -25,6 +26,7 @@ struct user_plots {
     struct plot *waits;
     const char *user; // whose series is being written; NULL before the first
     double end_time;
+    double max_held;
     double max_wait;
 };
 
@@ -47,6 +49,7 @@ static void on_interval(void *context, const char *const *cells)
 
     double held = ratio(cell_number(cells[COLUMN_HELD], 0), plots->capacity);
     fprintf(plots->held->data, "%.8g %.6g\n", middle, held);
+    plots->max_held = fmax(plots->max_held, held);
 
     // There is no mean wait for an interval in which the user submitted nothing.
     double wait = cell_number(cells[COLUMN_MEAN_WAIT], NAN);
@@ -54,6 +57,16 @@ static void on_interval(void *context, const char *const *cells)
         fprintf(plots->waits->data, "%.8g %.6g\n", middle, wait);
         plots->max_wait = fmax(plots->max_wait, wait);
     }
+}
+
+// A share of a cluster that scales would be of a size that it may never have had.
+static void set_held_axis(const struct user_plots *plots, const json_t *summary, bool counts_gpus)
+{
+    if (summary_scales(summary))
+        scale_set(plots->held, 'y', scale_of_counts(fmax(plots->max_held, 1)),
+                  counts_gpus ? "GPUs" : "CPUs");
+    else
+        scale_set(plots->held, 'y', scale_of_shares(), counts_gpus ? "Of all GPUs" : "Of all CPUs");
 }
 
 bool plot_users(struct gallery *gallery, struct error *error)
@@ -64,8 +77,12 @@ bool plot_users(struct gallery *gallery, struct error *error)
         .arena = &gallery->arena,
         .capacity = figure_get(gallery->summary, capacity_figure),
     };
-    plots.held = plot_add(gallery, "shares", "lines", "What each user held",
-                          "seconds, share of the cluster");
+    const char *columns = "seconds, share of the cluster";
+    if (summary_scales(gallery->summary)) {
+        plots.capacity = 1;
+        columns = "seconds, amount";
+    }
+    plots.held = plot_add(gallery, "shares", "lines", "What each user held", columns);
     plots.waits = plot_add(gallery, "user-waits", "lines", "How long each user waited",
                            "seconds, mean wait of the jobs submitted then");
     if (!result_csv_read(gallery->folder, "users.csv", NAMES(COLUMNS), on_interval, &plots, error))
@@ -73,7 +90,7 @@ bool plot_users(struct gallery *gallery, struct error *error)
 
     double span = fmax(plots.end_time, 1);
     scale_set_time(plots.held, gallery->summary, span);
-    scale_set(plots.held, 'y', scale_of_shares(), counts_gpus ? "Of all GPUs" : "Of all CPUs");
+    set_held_axis(&plots, gallery->summary, counts_gpus);
     plots.held->caption = "Each point is the mean over a sixtieth of the run. "
                           "The six heaviest users have lines of their own.";
 

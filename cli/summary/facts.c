@@ -19,6 +19,11 @@ static const struct resource_words {
     {"memory", .words = "memory"},
 };
 
+bool summary_scales(const json_t *summary)
+{
+    return !isnan(figure_get(summary, "cluster.min_nodes"));
+}
+
 const char *cluster_words(struct sheet *sheet, const json_t *summary)
 {
     double gpus = figure_get(summary, "cluster.gpus");
@@ -36,8 +41,11 @@ const char *cluster_words(struct sheet *sheet, const json_t *summary)
     if (memory > 0)
         hardware = sheet_format(sheet, "%s and %s of memory", hardware, human_memory(memory).text);
 
-    return sheet_format(sheet, "%s with %s", count_text(sheet, summary, "cluster.nodes", "node"),
-                        hardware);
+    const char *nodes = count_text(sheet, summary, "cluster.nodes", "node");
+    if (figure_get(summary, "cluster.min_nodes") < figure_get(summary, "cluster.nodes"))
+        return sheet_format(sheet, "%s to %s with up to %s",
+                            figure_text(sheet, summary, "cluster.min_nodes"), nodes, hardware);
+    return sheet_format(sheet, "%s with %s", nodes, hardware);
 }
 
 const char *booking_noun(const json_t *summary)
@@ -125,7 +133,10 @@ struct peak_load {
 
 static struct peak_load peak_load_of(const json_t *summary)
 {
-    const json_t *loads = json_object_get(summary, "offered_load");
+    const json_t *loads = json_object_get(summary, "offered_load_at_max");
+    if (!loads)
+        loads = json_object_get(summary, "offered_load");
+
     struct peak_load peak = {.resource = ""};
     for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
         double load = figure_in(loads, "offered_load", RESOURCES[index].key);
@@ -152,18 +163,25 @@ const char *load_words(struct sheet *sheet, const json_t *summary)
         return "none";
 
     double period = figure_get(summary, "arrival_period");
+    bool can_grow = figure_get(summary, "cluster.min_nodes") < figure_get(summary, "cluster.nodes");
+    const char *size = can_grow ? " of the cluster at its largest" : "";
     if (load_is_burst(summary))
-        return sheet_format(sheet, "one burst, enough to fill all the %s for %s", peak.resource,
-                            human_duration(peak.load * period).text);
-    return sheet_format(sheet, "%s, over %s", by_resource_words(sheet, summary, "offered_load"),
-                        human_duration(period).text);
+        return sheet_format(sheet, "one burst, enough to fill all the %s%s for %s", peak.resource,
+                            size, human_duration(peak.load * period).text);
+
+    const char *loads = by_resource_words(sheet, summary, "offered_load");
+    if (can_grow && json_object_get(summary, "offered_load_at_max"))
+        return sheet_format(sheet, "%s of the nodes paid for, over %s; %s of the %s at the max",
+                            loads, human_duration(period).text, human_percent(peak.load).text,
+                            peak.resource);
+    return sheet_format(sheet, "%s%s, over %s", loads, size, human_duration(period).text);
 }
 
 void add_load_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *text = load_words(sheet, summary);
     double load = peak_offered_load(summary);
-    if (load > 0 && load < MIN_TELLING_LOAD)
+    if (load > 0 && load < MIN_TELLING_LOAD && !summary_scales(summary))
         text = sheet_format(sheet,
                             "%s. That is very low: the cluster is nearly idle, so waits will say "
                             "little. Try `load` in a stream, or `headroom pack`",
@@ -188,6 +206,9 @@ void add_policy_fact(struct sheet *sheet, const json_t *summary)
     const char *text = sheet_format(
         sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
         json_text(summary, "policy.backfill"), placement_words(sheet, summary));
+    if (*json_text(summary, "policy.autoscaler") && summary_scales(summary))
+        text =
+            sheet_format(sheet, "%s, autoscaler %s", text, json_text(summary, "policy.autoscaler"));
     if (text_is(summary, "policy.cycle", "slurm"))
         text = sheet_format(sheet, "%s; on Slurm's timers", text);
     if (flag_is_set(summary, "policy.has_quotas"))

@@ -10,7 +10,10 @@
 #define NO_JOBS_ANSWER                                                                             \
     "No wait was measured: every job was rejected, or was submitted outside the measured time."
 
-// "4 nodes with 32 GPUs and 256 CPUs".
+// Whether some pool of the summary's cluster scales, or has spot nodes.
+bool summary_scales(const json_t *summary);
+
+// "4 nodes with 32 GPUs and 256 CPUs", or "0 to 4 nodes with up to 32 GPUs and 256 CPUs".
 const char *cluster_words(struct sheet *sheet, const json_t *summary);
 
 // The unit in which the cluster's GPUs are booked: "GPU", "GPU slice" or "GPU booking".
@@ -22,7 +25,7 @@ const char *request_words(struct sheet *sheet, const json_t *request);
 // "GPUs 87%, CPUs 40%". `key` is `utilization` or `offered_load`.
 const char *by_resource_words(struct sheet *sheet, const json_t *summary, const char *key);
 
-// The offered load of the busiest resource.
+// The offered load of the busiest resource, with each pool at its largest.
 double peak_offered_load(const json_t *summary);
 
 // Whether the load is above 100% only because the jobs arrive all at once.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/numbers.h"
+#include "cli/summary/facts.h"
 #include "cli/summary/words.h"
 
 enum { MAX_POOLS_SHOWN = 12 };
@@ -78,6 +79,7 @@ static int compare_by_waiting(const void *left, const void *right)
 
 // The columns that only some clusters have.
 struct pool_columns {
+    bool peaks; // the nodes are then called so
     bool gpus;
     bool cost;
     bool waiting;
@@ -87,7 +89,7 @@ static void add_titles(struct sheet *sheet, struct pool_columns columns)
 {
     sheet_table(sheet, 1);
     sheet_cell(sheet, "pool");
-    sheet_cell(sheet, "nodes");
+    sheet_cell(sheet, columns.peaks ? "peak nodes" : "nodes");
     sheet_cell(sheet, "CPU use");
     if (columns.gpus) {
         sheet_cell(sheet, "GPU use");
@@ -125,6 +127,7 @@ static void add_row(struct sheet *sheet, const json_t *summary, struct pool_row 
 static void add_rows(struct sheet *sheet, const json_t *summary, pool_rows rows)
 {
     struct pool_columns columns = {
+        .peaks = summary_scales(summary),
         .gpus = figure_get(summary, "cluster.gpus") > 0,
         .cost = figure_get(summary, "cost") > 0,
         .waiting = figure_get(summary, "wait.mean") > 0,

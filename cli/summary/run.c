@@ -5,9 +5,11 @@
 
 #include "base/metrics/groups.h"
 #include "base/util/numbers.h"
+#include "base/util/units.h"
 #include "cli/summary/delays_table.h"
 #include "cli/summary/facts.h"
 #include "cli/summary/pools_table.h"
+#include "cli/summary/scaling_facts.h"
 #include "cli/summary/words.h"
 #include "cli/summary/worst_served.h"
 
@@ -78,6 +80,17 @@ static const char *failures_words(struct sheet *sheet, const json_t *summary)
                         count_text(sheet, summary, "gpu_hours.down", "GPU-hour"));
 }
 
+// Where nodes are also taken away or drained, it is not known how many attempts each cause ended.
+static const char *lost_nodes_words(struct sheet *sheet, const json_t *summary)
+{
+    const char *text = sheet_format(
+        sheet, "%s lost a node", count_text(sheet, summary, "interruptions.by_nodes", "attempt"));
+    double failures = figure_get(summary, "interruptions.nodes_down");
+    if (failures > 0)
+        return sheet_format(sheet, "%s; a node went down %s", text, human_times(failures).text);
+    return text;
+}
+
 static const char *evictions_words(struct sheet *sheet, const json_t *summary)
 {
     const char *all = figure_text(sheet, summary, "interruptions.evictions");
@@ -122,7 +135,11 @@ static const char *waste_words(struct sheet *sheet, const json_t *summary)
 
 static void add_interruption_facts(struct sheet *sheet, const json_t *summary)
 {
-    if (figure_get(summary, "interruptions.nodes_down") > 0)
+    bool had_failures = figure_get(summary, "interruptions.nodes_down") > 0;
+    if (summary_scales(summary) &&
+        (had_failures || figure_get(summary, "interruptions.by_nodes") > 0))
+        sheet_fact(sheet, "Lost nodes", lost_nodes_words(sheet, summary));
+    else if (had_failures)
         sheet_fact(sheet, "Failures", failures_words(sheet, summary));
     if (figure_get(summary, "interruptions.evictions") > 0)
         sheet_fact(sheet, "Evictions", evictions_words(sheet, summary));
@@ -183,15 +200,34 @@ static void explain_worst_served(struct sheet *sheet, const json_t *summary, con
                   sheet_format(sheet, "But %s.", worst_served_words(sheet, summary, figure)));
 }
 
+// "32 GPUs", or "a mean of 20.5 GPUs" where the cluster scales.
+static const char *size_used_words(struct sheet *sheet, const json_t *summary)
+{
+    bool counts_gpus = jobs_want_gpus(summary);
+    double hours = figure_get(summary, "measured_time") * SECOND / HOUR;
+    if (!summary_scales(summary) || hours == 0)
+        return counts_gpus ? count_text(sheet, summary, "cluster.gpus", "GPU")
+                           : count_text(sheet, summary, "cluster.cpus", "CPU");
+    if (counts_gpus)
+        return sheet_format(
+            sheet, "a mean of %s",
+            human_count(figure_get(summary, "gpu_hours.capacity") / hours, "GPU").text);
+
+    double nodes = 0;
+    const char *name;
+    const json_t *pool;
+    json_object_foreach (json_object_get(summary, "pools"), name, pool)
+        nodes += figure_in(pool, "pools.*", "mean_nodes");
+    return sheet_format(sheet, "a mean of %s", human_count(nodes, "node").text);
+}
+
 // Where there are both, the answer is about the GPU jobs, which CPU jobs may far outnumber.
 static void set_answer(struct sheet *sheet, const json_t *summary)
 {
-    const char *size = count_text(sheet, summary, "cluster.cpus", "CPU");
+    const char *size = size_used_words(sheet, summary);
     const char *use = figure_text(sheet, summary, "utilization.cpu");
-    if (jobs_want_gpus(summary)) {
-        size = count_text(sheet, summary, "cluster.gpus", "GPU");
+    if (jobs_want_gpus(summary))
         use = figure_text(sheet, summary, "utilization.gpu");
-    }
 
     bool has_both = has_gpu_and_cpu_jobs(summary);
     const char *wait = has_both ? "gpu_jobs.wait" : "wait";
@@ -220,6 +256,7 @@ void sheet_add_run(struct sheet *sheet, const json_t *summary)
     add_use_fact(sheet, summary);
     if (figure_get(summary, "cost") > 0)
         sheet_fact(sheet, "Cost", cost_words(sheet, summary));
+    add_scaling_facts(sheet, summary);
     add_sharing_facts(sheet, summary);
     add_interruption_facts(sheet, summary);
     if (figure_get(summary, "racks.spanning_jobs") > 0)
@@ -235,6 +272,7 @@ void sheet_add_run(struct sheet *sheet, const json_t *summary)
         set_answer(sheet, summary);
         add_delays_table(sheet, summary);
         add_pools_table(sheet, summary);
+        add_scaling_table(sheet, summary);
     } else {
         sheet->answer = NO_JOBS_ANSWER;
     }

@@ -103,7 +103,7 @@ bool figure_is_money(const char *name)
 {
     static const char *const MONEY[] = {"cost",           "cost_per_hour", "cost_per_year",
                                         "price_per_hour", "purchase",      "purchase_price",
-                                        "budget"};
+                                        "budget",         "idle_cost"};
     const char *last_dot = strrchr(name, '.');
     const char *last_part = last_dot ? last_dot + 1 : name;
     return names_find(NAMES(MONEY), last_part) != NO_INDEX;
