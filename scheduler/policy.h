@@ -87,6 +87,7 @@ struct scaling_tuning {
     int64_t utilization_threshold; // a fraction; a node that is used no more may be drained
     int64_t pod_age;               // no pool grows until some pod has waited so long
     int64_t gpu_pod_age;           // likewise, of the pods that ask for GPUs
+    int64_t recheck_timeout;       // a node that could not be drained is left alone for so long
 };
 
 // Which running jobs a waiting one may preempt.

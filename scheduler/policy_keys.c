@@ -71,6 +71,7 @@ static const struct policy_value SCALING_VALUES[] = {
     DURATION(scaling.ray_interval, 5 * SECOND),
     DURATION(scaling.pod_age, 2 * SECOND),
     DURATION(scaling.gpu_pod_age, 30 * SECOND),
+    DURATION(scaling.recheck_timeout, 5 * MINUTE),
 };
 
 enum { WEIGHT_COUNT = 6 };
