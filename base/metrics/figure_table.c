@@ -476,6 +476,7 @@ const struct figure FIGURE_TABLE[] = {
     {"polling.error.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> uncertainty of a start time"},
     {"generator.held_back", .label = "number of submits held back"},
     {"generator.shortages", .label = "number of calls that lacked a port or a file"},
+    {"generator.stalled_calls", .label = "number of calls that a stall made late"},
     {"generator.cpu_time", .unit = FIGURE_SECONDS, .label = "CPU time of the load generator"},
     {"generator.lag.count", .label = "number of paced calls"},
     {"generator.lag.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> lag of the load generator"},

@@ -101,9 +101,21 @@ static bool prepare(struct run_state *state)
     return output_open(&state->output, call, inputs, scenario);
 }
 
-static void audit_replication(struct run_state *state, const struct replication *run, size_t index)
+// What a finding is about, such as "job 17".
+static const char *subject_of(struct finding finding, const struct replication *run,
+                              const struct job_ids *ids, struct arena *arena)
 {
-    struct findings findings = audit(&run->config, &run->schedule);
+    if (finding.job != NO_INDEX)
+        return arena_format(arena, "job %s", job_id(ids, finding.job));
+    if (finding.node != NO_INDEX)
+        return arena_format(arena, "node %s", run->config.cluster->nodes.items[finding.node].name);
+    return "the run";
+}
+
+static void audit_replication(struct run_state *state, const struct replication *run,
+                              const json_t *figures, size_t index)
+{
+    struct findings findings = audit_with_figures(&run->config, &run->schedule, figures);
     state->unjudged_instants += findings.unjudged_instants;
     if (!findings.order_is_checked)
         state->has_unchecked_order = true;
@@ -111,6 +123,7 @@ static void audit_replication(struct run_state *state, const struct replication 
         return;
     state->fault_count += findings.count;
 
+    struct arena texts = {0};
     struct job_ids ids;
     job_ids_init(&ids, &run->workload, NULL);
     for (size_t kept = 0; kept < findings.count && kept < FINDINGS_KEPT; kept++) {
@@ -118,10 +131,11 @@ static void audit_replication(struct run_state *state, const struct replication 
         struct phrase when = {0};
         if (finding.time != NEVER)
             when = phrase_of(", at %s s", exact_seconds(finding.time).text);
-        warn(&state->audit_warnings[index], "audit of replication %zu: job %s %s%s", index,
-             job_id(&ids, finding.job), finding.fault, when.text);
+        warn(&state->audit_warnings[index], "audit of replication %zu: %s %s%s", index,
+             subject_of(finding, run, &ids, &texts), finding.fault, when.text);
     }
     job_ids_free(&ids);
+    arena_free(&texts);
 }
 
 // Runs a prepared replication, and returns its figures.
@@ -138,7 +152,7 @@ static json_t *simulate(struct run_state *state, struct replication *run, size_t
 
     json_t *figures = figures_of(run);
     if (audits)
-        audit_replication(state, run, index);
+        audit_replication(state, run, figures, index);
     return figures;
 }
 
@@ -243,6 +257,7 @@ static void add_warnings(struct run_state *state)
     struct warnings *warnings = &state->call->warnings;
     caveats_of_inputs(&state->first, warnings);
     caveats_of_schedule(&state->first, warnings);
+    caveats_of_scaling(state->output.summary, warnings);
     caveats_of_replications(state->output.summary, warnings);
     for (size_t index = 0; index < state->scenario.replications; index++)
         warnings_add(warnings, &state->audit_warnings[index]);

@@ -206,7 +206,7 @@ void add_policy_fact(struct sheet *sheet, const json_t *summary)
     const char *text = sheet_format(
         sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
         json_text(summary, "policy.backfill"), placement_words(sheet, summary));
-    if (*json_text(summary, "policy.autoscaler") && summary_scales(summary))
+    if (*json_text(summary, "policy.autoscaler"))
         text =
             sheet_format(sheet, "%s, autoscaler %s", text, json_text(summary, "policy.autoscaler"));
     if (text_is(summary, "policy.cycle", "slurm"))

@@ -2,6 +2,7 @@
 
 #include "sim/audit/cohorts.h"
 #include "sim/audit/limits.h"
+#include "sim/audit/range_checks.h"
 #include "sim/audit/reference.h"
 #include "sim/audit/reservations.h"
 #include "sim/audit/submit_checks.h"
@@ -88,7 +89,7 @@ bool audit_may_reject(const struct audit_admission *admission, size_t job)
     bool insists_on_switches = switch_wait == NEVER || (switch_wait > 0 && has_reservations);
     if (!audit_fit_is_exact(auditor, request) || insists_on_switches)
         return true;
-    if (limits_may_rule_out(auditor, job))
+    if (limits_may_rule_out(auditor, job) || audit_may_exceed_scaled_nodes(auditor, request))
         return true;
     return has_reservations && reservations_may_rule_out(auditor, job);
 }

@@ -5,15 +5,17 @@
 // tests/model/test_audit_independence.sh lists the accessors that it may call.
 #pragma once
 
+#include "base/io/json.h"
 #include "sim/audit/faults.h"
 #include "sim/engine/engine.h"
 
 enum { FINDINGS_KEPT = 10 };
 
-// One fault of one job.
+// One fault of a job, of a node, or of the whole run.
 struct finding {
-    size_t job;
-    int64_t time; // NEVER if the fault is not tied to a time
+    size_t job;    // or NO_INDEX
+    uint32_t node; // or NO_INDEX
+    int64_t time;  // NEVER if the fault is not tied to a time
     enum audit_fault kind;
     const char *fault; // the kind's text, which is a literal
 };
@@ -30,3 +32,7 @@ struct findings {
 
 // Returns what is wrong with the schedule, which must have kept its history.
 struct findings audit(const struct sim_config *config, const struct schedule *schedule);
+
+// As audit, and it also checks the bill in the run's figures.
+struct findings audit_with_figures(const struct sim_config *config, const struct schedule *schedule,
+                                   const json_t *figures);

@@ -90,18 +90,24 @@ void auditor_free(struct auditor *auditor)
     arena_free(&auditor->arena);
 }
 
+static void add_finding(struct findings *findings, struct finding finding)
+{
+    INVARIANT(finding.kind != AUDIT_OK);
+    finding.fault = AUDIT_FAULT_TEXTS[finding.kind];
+    if (findings->count < FINDINGS_KEPT)
+        findings->first[findings->count] = finding;
+    findings->count++;
+}
+
 void auditor_report(struct auditor *auditor, size_t job, int64_t time, enum audit_fault fault)
 {
-    INVARIANT(fault != AUDIT_OK);
+    add_finding(&auditor->findings,
+                (struct finding){.job = job, .node = NO_INDEX, .time = time, .kind = fault});
+}
 
-    struct findings *findings = &auditor->findings;
-    if (findings->count < FINDINGS_KEPT) {
-        findings->first[findings->count] = (struct finding){
-            .job = job,
-            .time = time,
-            .kind = fault,
-            .fault = AUDIT_FAULT_TEXTS[fault],
-        };
-    }
-    findings->count++;
+void auditor_report_node(struct auditor *auditor, uint32_t node, int64_t time,
+                         enum audit_fault fault)
+{
+    add_finding(&auditor->findings,
+                (struct finding){.job = NO_INDEX, .node = node, .time = time, .kind = fault});
 }

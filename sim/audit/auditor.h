@@ -33,6 +33,10 @@ void auditor_free(struct auditor *auditor);
 // Adds a finding. `time` is NEVER if the fault is not tied to one.
 void auditor_report(struct auditor *auditor, size_t job, int64_t time, enum audit_fault fault);
 
+// The same for a node; or for the whole run, if `node` is NO_INDEX.
+void auditor_report_node(struct auditor *auditor, uint32_t node, int64_t time,
+                         enum audit_fault fault);
+
 // The rest look things up in the config and the schedule, which own what is returned.
 
 static inline const struct job *auditor_job(const struct auditor *auditor, size_t job)

@@ -87,6 +87,18 @@ static void add_drain_events(const struct auditor *auditor, const struct node_ev
         add_event(&lists->others, drain->to, REPLAY_DRAIN_ENDS, NO_INDEX, node);
 }
 
+static void add_instance_events(const struct auditor *auditor, size_t index,
+                                struct event_lists *lists)
+{
+    const struct instance *instance = &auditor->schedule->instances.items[index];
+    if (instance->up < min_i64(instance->noticed, instance->removed))
+        add_event(&lists->others, instance->up, REPLAY_INSTANCE_UP, NO_INDEX, index);
+    if (instance->noticed != NEVER)
+        add_event(&lists->others, instance->noticed, REPLAY_INSTANCE_NOTICED, NO_INDEX, index);
+    if (instance->removed != NEVER)
+        add_event(&lists->others, instance->removed, REPLAY_INSTANCE_REMOVED, NO_INDEX, index);
+}
+
 static int compare_events(const void *left, const void *right)
 {
     const struct replay_event *a = left;
@@ -148,6 +160,8 @@ replay_event_array audit_list_events(const struct auditor *auditor)
     }
     for (size_t index = 0; index < auditor->config->cluster->node_event_count; index++)
         add_drain_events(auditor, &auditor->config->cluster->node_events[index], &lists);
+    for (size_t index = 0; index < auditor->schedule->instances.count; index++)
+        add_instance_events(auditor, index, &lists);
 
     sort_events(&lists.arrivals);
     sort_events(&lists.starts);

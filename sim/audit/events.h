@@ -5,18 +5,21 @@
 
 // The events of one instant are replayed in this order.
 enum replay_event_kind {
-    REPLAY_START_GAP_OVER,  // the head may start a job again
-    REPLAY_END,             // an attempt ends
-    REPLAY_NODE_CHANGE,     // a node goes down or comes back
-    REPLAY_DRAIN_BEGINS,    // one of the cluster's node events begins, and keeps new jobs away
-    REPLAY_DRAIN_ENDS,      // it ends
-    REPLAY_RESUME,          // a job that was interrupted waits again in its old place
-    REPLAY_RELEASE,         // a job that was held, or requeued, joins the queue
-    REPLAY_ARRIVE,          // a job joins the queue as it is submitted
-    REPLAY_LATE_RELEASE,    // as a release, but perhaps only after a pass at that instant
-    REPLAY_DEQUEUE,         // a job ends without completing, and leaves the queue if it is in it
-    REPLAY_ZERO_LENGTH_RUN, // an attempt ends as it starts; it is checked, and at once released
-    REPLAY_START,           // any other attempt starts
+    REPLAY_START_GAP_OVER,   // the head may start a job again
+    REPLAY_END,              // an attempt ends
+    REPLAY_NODE_CHANGE,      // a node goes down or comes back
+    REPLAY_DRAIN_BEGINS,     // one of the cluster's node events begins, and keeps new jobs away
+    REPLAY_DRAIN_ENDS,       // it ends
+    REPLAY_INSTANCE_NOTICED, // an instance takes no more jobs
+    REPLAY_INSTANCE_REMOVED, // it is gone, though perhaps only after a pass at that instant
+    REPLAY_INSTANCE_UP,      // one has booted
+    REPLAY_RESUME,           // a job that was interrupted waits again in its old place
+    REPLAY_RELEASE,          // a job that was held, or requeued, joins the queue
+    REPLAY_ARRIVE,           // a job joins the queue as it is submitted
+    REPLAY_LATE_RELEASE,     // as a release, but perhaps only after a pass at that instant
+    REPLAY_DEQUEUE,          // a job ends without completing, and leaves the queue if it is in it
+    REPLAY_ZERO_LENGTH_RUN,  // an attempt ends as it starts; it is checked, and at once released
+    REPLAY_START,            // any other attempt starts
 };
 
 struct replay_event {
@@ -25,7 +28,8 @@ struct replay_event {
     uint32_t job; // NO_INDEX for an event of a node
 
     // The number of what the event is about: the downtime for a node change, the node for a drain,
-    // the job where one joins or leaves the queue, and otherwise the attempt.
+    // the instance for one of its own, the job where one joins or leaves the queue, and otherwise
+    // the attempt.
     size_t subject;
 };
 
@@ -45,4 +49,9 @@ replay_event_array audit_list_events(const struct auditor *auditor);
 static inline bool replay_event_is_start(const struct replay_event *event)
 {
     return event->kind == REPLAY_START || event->kind == REPLAY_ZERO_LENGTH_RUN;
+}
+
+static inline bool replay_event_is_of_instance(const struct replay_event *event)
+{
+    return event->kind >= REPLAY_INSTANCE_NOTICED && event->kind <= REPLAY_INSTANCE_UP;
 }

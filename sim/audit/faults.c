@@ -55,4 +55,16 @@ const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT] = {
     [AUDIT_STARTED_WHILE_HELD] = "started before its dependency, hold or requeue delay allowed",
     [AUDIT_WRONG_PREEMPT_MODE] = "was not resumed, requeued or cancelled as its terms say",
     [AUDIT_LEFT_WAITING] = "was left waiting for ever, although nothing held it",
+
+    [AUDIT_ON_ABSENT_NODE] = "runs on a node that has not booted, or has been removed",
+    [AUDIT_STARTED_AFTER_NOTICE] = "started on a spot node that had had its notice",
+    [AUDIT_WRONG_NOTICE_TO_JOB] = "did not have the notice that its node had",
+    [AUDIT_WRONG_BOOT] = "did not take its pool's time to boot",
+    [AUDIT_WRONG_NOTICE] = "did not have its pool's notice",
+    [AUDIT_REMOVED_WITHOUT_CAUSE] = "was removed for a cause that its pool or the autoscaler lacks",
+    [AUDIT_REMOVED_TOO_SOON] = "was removed before its idle timeout was over",
+    [AUDIT_OVER_MAX_NODES] = "was launched beyond the most nodes that are allowed",
+    [AUDIT_UNDER_MIN_NODES] = "was missing from a pool that was below its `min`",
+    [AUDIT_WRONG_BILL] = "has a cost or node-hours that are not those of its nodes' time",
+    [AUDIT_WRONG_PAID_HOURS] = "splits its paid hours wrongly into booting, busy and idle",
 };

@@ -1,5 +1,6 @@
-// Every fault that the auditor can report. tests/model/test_audit.c and test_audit_site.c fail
-// unless they have planted each of them in a sound schedule, and seen the auditor find it.
+// Every fault that the auditor can report. tests/model/test_audit.c, test_audit_site.c and
+// test_audit_scaling.c fail unless they have planted each of them in a sound schedule, and seen the
+// auditor find it.
 #pragma once
 
 enum audit_fault {
@@ -65,9 +66,23 @@ enum audit_fault {
     AUDIT_WRONG_PREEMPT_MODE,
     AUDIT_LEFT_WAITING,
 
+    // Nodes that come and go: the faults of a job, of a node, and of the whole run.
+    AUDIT_ON_ABSENT_NODE,
+    AUDIT_STARTED_AFTER_NOTICE,
+    AUDIT_WRONG_NOTICE_TO_JOB,
+    AUDIT_WRONG_BOOT,
+    AUDIT_WRONG_NOTICE,
+    AUDIT_REMOVED_WITHOUT_CAUSE,
+    AUDIT_REMOVED_TOO_SOON,
+    AUDIT_OVER_MAX_NODES,
+    AUDIT_UNDER_MIN_NODES,
+    AUDIT_WRONG_BILL,
+    AUDIT_WRONG_PAID_HOURS,
+
     AUDIT_FAULT_COUNT,
     AUDIT_FIRST_SITE_FAULT = AUDIT_ON_DRAINING_NODE,
+    AUDIT_FIRST_SCALING_FAULT = AUDIT_ON_ABSENT_NODE,
 };
 
-// Each text follows the name of a job in a message. AUDIT_OK has none.
+// Each text follows the name of a job or a node in a message, or else "the run". AUDIT_OK has none.
 extern const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT];

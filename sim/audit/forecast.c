@@ -129,7 +129,8 @@ static const struct audit_room *empty_room(const struct audit_view *view, uint32
 
 static const struct audit_room *present_room(const struct audit_view *view, uint32_t node)
 {
-    return is_open(view, node) ? &auditor_node(view->auditor, node)->room : NULL;
+    const struct audit_node *record = auditor_node(view->auditor, node);
+    return is_open(view, node) && !record->needs_boot ? &record->room : NULL;
 }
 
 bool audit_could_fit(const struct auditor *auditor, uint32_t job, int64_t now)
@@ -160,7 +161,8 @@ static bool update_candidates(struct audit_forecasts *forecasts, struct candidat
 
     for (size_t index = 0; index < forecasts->nodes.count; index++) {
         uint32_t node = forecasts->nodes.items[index];
-        if (audit_has_slot(auditor, request, node, &auditor_node(auditor, node)->room))
+        const struct audit_node *record = auditor_node(auditor, node);
+        if (!record->needs_boot && audit_has_slot(auditor, request, node, &record->room))
             array_push(&candidates->nodes, node);
     }
     return candidates->nodes.count > unchanged;

@@ -41,6 +41,24 @@ static int64_t attempt_length(struct checkpoint checkpoint, int64_t work)
     return length > DURATION_MAX ? DURATION_MAX : (int64_t)length;
 }
 
+// With notice enough, a job makes one more checkpoint, which is finished just as its node goes.
+static int64_t work_saved_by(const struct attempt *attempt, struct checkpoint checkpoint,
+                             int64_t work_left)
+{
+    if (checkpoint.every == 0)
+        return 0;
+
+    int64_t ran = attempt->end - attempt->start;
+    int64_t finished = min_i64(checkpoint_count(checkpoint, work_left),
+                               ran / (checkpoint.every + checkpoint.cost));
+    int64_t saved = finished * checkpoint.every;
+    if (attempt->notice == 0 || checkpoint.cost > attempt->notice)
+        return saved;
+
+    int64_t work_done = ran - (finished + 1) * checkpoint.cost;
+    return max_i64(saved, min_i64(work_done, work_left));
+}
+
 // When the job may run again after this attempt was interrupted.
 static int64_t next_start_after(const struct auditor *auditor, const struct attempt *attempt)
 {
@@ -95,12 +113,10 @@ static enum audit_fault check_attempt(const struct auditor *auditor, const struc
     if (was_done || attempt->end >= kill_time(auditor, attempt) || attempt->end >= job->cancel)
         return AUDIT_INTERRUPTED_TOO_LATE;
 
-    int64_t checkpoints = checkpoint_count(checkpoint, work_left);
-    if (checkpoints > 0)
-        checkpoints = min_i64(checkpoints, ran / (checkpoint.every + checkpoint.cost));
-    progress->saved_work += checkpoints * checkpoint.every;
+    int64_t saved = work_saved_by(attempt, checkpoint, work_left);
+    progress->saved_work += saved;
 
-    if (checkpoints > 0)
+    if (saved > 0)
         progress->lost_attempts = 0;
     else if (attempt->interruption == INTERRUPTION_NODE)
         progress->lost_attempts++;
@@ -154,7 +170,7 @@ static bool nodes_can_fail(const struct cluster *cluster)
 {
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        if (pool->time_to_failure > 0 || pool->outage_count > 0)
+        if (pool->time_to_failure > 0 || pool->outage_count > 0 || pool->spot.mean_lifetime > 0)
             return true;
     }
     return cluster->node_event_count > 0;

@@ -66,6 +66,7 @@ struct audit_nodes *audit_nodes_create(struct auditor *auditor)
             .room = empty_room(auditor_pool(auditor, node), arena),
             .tree = tree_of(cluster, node),
             .went_down_at = NEVER,
+            .needs_boot = auditor_pool(auditor, node)->autoscale.is_on,
         };
         intern_add_text(&nodes->names, cluster->nodes.items[node].name);
     }

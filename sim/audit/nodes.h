@@ -38,8 +38,12 @@ struct audit_node {
     ARRAY(struct audit_holding) holdings; // the last to end comes first
     uint32_t tree; // the same for all nodes that have a switch above them all
     bool is_down;
-    int64_t drain_count; // the events that keep new jobs off it now
-    int64_t went_down_at;
+    int64_t drain_count;  // the events that keep new jobs off it now
+    int64_t went_down_at; // or was last removed with its jobs
+
+    // It is of a pool that scales, and takes no job until an instance of it has booted. A job that
+    // needs it is not held, and backfill must reckon with it as if it were about to be free.
+    bool needs_boot;
 };
 
 struct audit_nodes {
@@ -50,10 +54,10 @@ struct audit_nodes {
     struct intern names;       // numbered as the nodes
     int64_t closure_count;     // of the nodes that are down, and of the drains that are on
     int64_t last_closed_at;    // when that last grew
-    ARRAY(uint32_t) changes;   // the node of each allocation, whenever it was acquired or released
+    ARRAY(uint32_t) changes;   // a node, whenever an allocation or an instance of it came or went
 };
 
-// The nodes are empty and up at first. They live in the auditor's arena.
+// The nodes are empty at first, and up unless their pool scales. They live in the auditor's arena.
 struct audit_nodes *audit_nodes_create(struct auditor *auditor);
 void audit_nodes_free(const struct auditor *auditor);
 

@@ -60,6 +60,19 @@ static bool is_eviction(const struct auditor *auditor, const struct replay_event
            auditor_attempt(auditor, event->subject)->interruption == INTERRUPTION_EVICTION;
 }
 
+// A node that takes no time to boot is up only after a pass, and one that is drained goes after
+// one.
+static bool follows_a_pass(const struct auditor *auditor, const struct replay_event *event)
+{
+    if (!replay_event_is_of_instance(event))
+        return false;
+
+    const struct instance *instance = &auditor->schedule->instances.items[event->subject];
+    if (event->kind == REPLAY_INSTANCE_REMOVED && instance->removal == REMOVAL_DRAINED)
+        return true;
+    return instance->launched == event->time && !instance->is_initial;
+}
+
 void audit_order_before_instant(struct audit_replay *replay, struct replay_instant instant)
 {
     size_t join_count = 0;
@@ -70,6 +83,8 @@ void audit_order_before_instant(struct audit_replay *replay, struct replay_insta
 
         // Such a job is in the queue only after others have started.
         if (event->kind == REPLAY_LATE_RELEASE || is_eviction(replay->auditor, event))
+            replay->order_unknown_at = instant.time;
+        if (follows_a_pass(replay->auditor, event))
             replay->order_unknown_at = instant.time;
     }
     replay->joins_are_in_doubt = has_late_release && join_count > 1;

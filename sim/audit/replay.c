@@ -7,6 +7,7 @@
 #include "sim/audit/limits.h"
 #include "sim/audit/order_checks.h"
 #include "sim/audit/place_checks.h"
+#include "sim/audit/range_checks.h"
 #include "sim/audit/reference.h"
 #include "sim/audit/sharing_checks.h"
 
@@ -51,6 +52,16 @@ static void apply_drain(const struct auditor *auditor, const struct replay_event
     count_closure(auditor->nodes, change, event->time);
 }
 
+static void apply_instance_change(const struct auditor *auditor, const struct replay_event *event)
+{
+    const struct instance *instance = &auditor->schedule->instances.items[event->subject];
+    struct audit_node *node = auditor_node(auditor, instance->node);
+    node->needs_boot = event->kind != REPLAY_INSTANCE_UP;
+    if (event->kind == REPLAY_INSTANCE_REMOVED && instance->removal != REMOVAL_IDLE)
+        node->went_down_at = event->time;
+    array_push(&auditor->nodes->changes, instance->node);
+}
+
 static void apply_start(struct audit_replay *replay, const struct replay_event *event)
 {
     struct auditor *auditor = replay->auditor;
@@ -91,6 +102,8 @@ static void apply_event(struct audit_replay *replay, const struct replay_event *
         apply_node_change(replay->auditor, event);
     if (event->kind == REPLAY_DRAIN_BEGINS || event->kind == REPLAY_DRAIN_ENDS)
         apply_drain(replay->auditor, event);
+    if (replay_event_is_of_instance(event))
+        apply_instance_change(replay->auditor, event);
     if (replay_event_is_start(event))
         apply_start(replay, event);
     if (event->kind == REPLAY_END || event->kind == REPLAY_ZERO_LENGTH_RUN)
@@ -239,7 +252,8 @@ static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
     if (audit_release_of(auditor, job).moment.time == NEVER ||
         !audit_fit_is_exact(auditor, request))
         return false;
-    if (reference_switch_wait(auditor->config->policy, request) == NEVER)
+    if (reference_switch_wait(auditor->config->policy, request) == NEVER ||
+        audit_may_exceed_scaled_nodes(auditor, request))
         return false;
 
     struct audit_hold hold = audit_hold_of(auditor, job, end);

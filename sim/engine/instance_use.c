@@ -110,9 +110,6 @@ static void change_levels(struct instance_use *use, size_t job, const struct sta
     for (size_t index = 0; index < start->node_alloc_count; index++) {
         const struct node_alloc *alloc = &start->node_allocs[index];
         const struct pool *pool = cluster_pool_of(use->config->cluster, alloc->node);
-        if (!pool->autoscale.is_on)
-            continue;
-
         struct node_level *level = &use->levels[alloc->node];
         bring_up_to_date(use, level, pool, now);
         change_level(level, alloc, sign);

@@ -1,4 +1,4 @@
-// Adds up how long the nodes of the pools that scale had jobs, and which jobs kept nearly empty
+// Adds up how long the nodes of a cluster that scales had jobs, and which jobs kept nearly empty
 // nodes alive. A node is brought up to date only when a job joins or leaves it, so the cost does
 // not grow with the number of nodes.
 //

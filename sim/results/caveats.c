@@ -9,6 +9,9 @@
 
 enum { MAX_REASONS_SHOWN = 3 };
 
+// Of the measured time. A pool that is at its `max` for less has hardly been held back by it.
+#define MIN_TELLING_TIME_AT_MAX 0.01
+
 static struct phrase jobs_phrase(size_t count)
 {
     return human_count((double)count, "job");
@@ -283,6 +286,43 @@ void caveats_of_schedule(const struct replication *run, struct warnings *warning
         warn(warnings, "no job was submitted, so there is nothing to measure");
     else if (run->workload.jobs.items[schedule->submitted - 1].submit < run->config.warmup)
         warn(warnings, "every job was submitted within the warm-up, so no wait was measured");
+}
+
+static bool sat_at_max(const json_t *nodes, const char *place)
+{
+    return figure_in(nodes, place, "min_nodes") < figure_in(nodes, place, "max_nodes") &&
+           figure_in(nodes, place, "at_max") >= MIN_TELLING_TIME_AT_MAX;
+}
+
+void caveats_of_scaling(const json_t *summary, struct warnings *warnings)
+{
+    double room_to_grow = 0;
+    double waiting = 0;
+    const char *name;
+    const json_t *pool;
+    json_object_foreach (json_object_get(summary, "pools"), name, pool) {
+        double max = figure_in(pool, "pools.*", "max_nodes");
+        double wait = figure_in(pool, "pools.*", "wait_caused");
+        if (figure_in(pool, "pools.*", "min_nodes") < max) {
+            room_to_grow += max - figure_in(pool, "pools.*", "min_nodes");
+            waiting += wait;
+        }
+        if (sat_at_max(pool, "pools.*") && wait > 0)
+            warn(warnings,
+                 "pool %.80s was at its `max` of %s for %s of the time, and jobs waited for room "
+                 "there; a higher `max` may shorten the waits",
+                 name, human_count(max, "node").text,
+                 human_percent(figure_in(pool, "pools.*", "at_max")).text);
+    }
+
+    double max = figure_get(summary, "scaling.max_nodes");
+    bool has_common_max = max - figure_get(summary, "scaling.min_nodes") < room_to_grow;
+    if (has_common_max && sat_at_max(json_object_get(summary, "scaling"), "scaling") && waiting > 0)
+        warn(warnings,
+             "the pools that scale were at their common maximum of %s for %s of the time, and "
+             "jobs waited for room there; a higher `max_workers` may shorten the waits",
+             human_count(max, "node").text,
+             human_percent(figure_get(summary, "scaling.at_max")).text);
 }
 
 void caveats_of_replications(const json_t *summary, struct warnings *warnings)

@@ -17,5 +17,8 @@ void caveats_of_schedule(const struct replication *run, struct warnings *warning
 // Of those, only the jobs that ran at the start and could not go on where they were.
 void caveats_of_running_jobs(const struct replication *run, struct warnings *warnings);
 
+// For the summary of a run: pools whose `max` made jobs wait.
+void caveats_of_scaling(const json_t *summary, struct warnings *warnings);
+
 // For any summary: replications that cannot differ from one another.
 void caveats_of_replications(const json_t *summary, struct warnings *warnings);

@@ -6,9 +6,20 @@
 #include "sim/results/delays.h"
 #include "sim/results/inventory.h"
 #include "sim/results/lost_work.h"
+#include "sim/results/node_supply.h"
 #include "sim/results/pool_figures.h"
 #include "sim/results/sharing_effect.h"
 #include "workloads/model/request_source.h"
+
+static void add_range(json_t *totals, const struct cluster *cluster)
+{
+    double min_nodes = 0;
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        min_nodes += pool->autoscale.is_on ? pool->autoscale.min : pool->nodes;
+    }
+    json_put_number(totals, "min_nodes", min_nodes);
+}
 
 json_t *figures_of_cluster(const struct cluster *cluster)
 {
@@ -16,6 +27,8 @@ json_t *figures_of_cluster(const struct cluster *cluster)
     json_t *figures = json_object();
     json_t *totals = json_put(figures, "cluster", json_object());
     json_put_number(totals, "nodes", (double)cluster->nodes.count);
+    if (cluster_scales(cluster))
+        add_range(totals, cluster);
     json_put_number(totals, "cpus", in_wholes(capacity.cpus));
     json_put_number(totals, "memory_mib", capacity.memory / MIB);
     json_put_number(totals, "gpus", in_wholes(capacity.gpus));
@@ -100,6 +113,21 @@ static void add_offered_load(json_t *figures, const struct load *load)
     json_put_number(figures, "overloaded", load->is_overloaded ? 1 : 0);
 }
 
+// The load that is known before a run counts every pool at its largest.
+static void follow_capacity_with_load(json_t *figures, const struct replication *run,
+                                      struct mean_capacity mean)
+{
+    struct capacity most = cluster_capacity(run->config.cluster);
+    const double *at_max = run->load.offered;
+    const double offered[LOAD_RESOURCES] = {
+        [LOAD_CPU] = ratio(at_max[LOAD_CPU] * (double)most.cpus, mean.cpus),
+        [LOAD_MEMORY] = ratio(at_max[LOAD_MEMORY] * most.memory, mean.memory),
+        [LOAD_GPU] = ratio(at_max[LOAD_GPU] * (double)most.bookable, mean.bookable),
+    };
+    add_by_resource(figures, "offered_load", offered);
+    add_by_resource(figures, "offered_load_at_max", at_max);
+}
+
 static void add_job_counts(json_t *figures, const struct schedule *schedule, size_t first)
 {
     size_t counts[JOB_STATES] = {0};
@@ -159,15 +187,13 @@ static void add_racks(json_t *figures, const struct schedule *schedule, size_t f
 }
 
 // Adds the figures that cover the measured time, which leaves out the warm-up.
-static void add_usage(json_t *figures, const struct replication *run)
+static void add_usage(json_t *figures, const struct replication *run, struct mean_capacity capacity)
 {
     const struct usage *usage = &run->schedule.usage;
-    struct capacity capacity = cluster_capacity(run->config.cluster);
-    int64_t measured_end = sim_config_measured_end(&run->config, &run->schedule);
-    int64_t measured_time = sim_config_measured_time(&run->config, 0, measured_end);
+    int64_t measured_time = node_supply_time(run);
 
-    double available_cpu_time = (double)((wide_int)capacity.cpus * measured_time);
-    double available_gpu_time = (double)((wide_int)capacity.gpus * measured_time);
+    double available_cpu_time = capacity.cpus * (double)measured_time;
+    double available_gpu_time = capacity.gpus * (double)measured_time;
     const double utilization[LOAD_RESOURCES] = {
         [LOAD_CPU] = ratio((double)usage->cpus, available_cpu_time),
         [LOAD_MEMORY] = ratio(usage->memory, capacity.memory * (double)measured_time),
@@ -196,10 +222,14 @@ json_t *figures_of(const struct replication *run)
     add_calendar(figures, &run->workload);
     add_offered_load(figures, &run->load);
 
+    struct mean_capacity capacity = node_supply_capacity(run);
+    if (cluster_scales(run->config.cluster))
+        follow_capacity_with_load(figures, run, capacity);
+
     size_t first = first_job_after_warmup(run);
     add_job_counts(figures, &run->schedule, first);
     json_put_number(figures, "makespan", in_seconds(run->schedule.makespan));
-    add_usage(figures, run);
+    add_usage(figures, run, capacity);
     size_t measured_jobs = delays_add(figures, run, first);
     pool_figures_add(figures, run, measured_jobs);
     sharing_effect_add(figures, run, first);
@@ -234,11 +264,12 @@ static void put_script(json_t *policy, const char *key, const struct own_rule *r
         json_put(policy, key, json_of_text(rule->text));
 }
 
-static json_t *policy_as_json(const struct policy *policy)
+static json_t *policy_as_json(const struct policy *policy, const struct cluster *cluster)
 {
     json_t *object = json_object();
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
-        json_put(object, POLICY_PART_NAMES[part], json_string(policy_rule_name(policy, part)));
+        if (part != POLICY_AUTOSCALER || cluster_scales(cluster))
+            json_put(object, POLICY_PART_NAMES[part], json_string(policy_rule_name(policy, part)));
     put_script(object, "order_script", policy->own.order);
     put_script(object, "placement_script", policy->own.placement);
     json_put(object, "preempts", json_boolean(policy->min_runtime != NEVER));
@@ -273,6 +304,7 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
     json_put(summary, "random", json_boolean(scenario_is_random(scenario)));
     json_put(summary, "foresight", json_boolean(policy_learns_in_advance(&scenario->policy)));
     json_put(summary, "shares_gpus", json_boolean(shares_gpus));
-    json_put(summary, "policy", policy_as_json(&scenario->policy));
+    json_put(summary, "policy",
+             policy_as_json(&scenario->policy, &scenario->cluster_config.cluster));
     return summary;
 }

@@ -8,6 +8,8 @@
 #include "base/util/memory.h"
 #include "sim/engine/idle_blame.h"
 #include "sim/results/jobs_file.h"
+#include "sim/results/kept_alive.h"
+#include "sim/results/node_series.h"
 #include "sim/results/user_series.h"
 #include "workloads/traces/workload_write.h"
 
@@ -153,11 +155,26 @@ static void write_allocations(const struct run_source *source, FILE *file)
     array_free(&row.devices);
 }
 
+// Writes three more cells of a row.
+static void put_capacity(FILE *file, struct capacity capacity)
+{
+    fprintf(file, ",%s,", exact_amount(capacity.cpus).text);
+    put_mebibytes(file, fmax(capacity.memory, 0), ',');
+    fputs(exact_amount(capacity.gpus).text, file);
+}
+
 static void write_timeline(const struct run_source *source, FILE *file)
 {
     const struct history *history = &source->run->schedule.history;
-    fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause,idle_gpus\n",
+    fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause,idle_gpus",
           file);
+
+    struct capacity_series *capacities = NULL;
+    if (cluster_scales(source->run->config.cluster)) {
+        capacities = capacity_series_create(source->run);
+        fputs(",capacity_cpus,capacity_memory_mib,capacity_gpus", file);
+    }
+    fputc('\n', file);
 
     size_t next_blame = 0;
     for (size_t index = 0; index < history->moments.count; index++) {
@@ -173,14 +190,19 @@ static void write_timeline(const struct run_source *source, FILE *file)
         put_amount(file, llround(moment->busy), ',');
         csv_put_plain(file, CAUSE_NAMES[moment->idle_cause], ',');
         idle_blame_write(history, &next_blame, moment->time, file);
+        if (capacities)
+            put_capacity(file, capacity_series_at(capacities, moment->time));
         fputc('\n', file);
     }
+    capacity_series_destroy(capacities);
 }
 
 static void write_nodes(const struct run_source *source, FILE *file)
 {
     const struct cluster *cluster = source->run->config.cluster;
-    fputs("node,pool,cpus,memory_mib,gpus,gpu_model,devices,bookable\n", file);
+    bool scales = cluster_scales(cluster);
+    fputs("node,pool,cpus,memory_mib,gpus,gpu_model,devices,bookable", file);
+    fputs(scales ? ",scales\n" : "\n", file);
 
     for (size_t node = 0; node < cluster->nodes.count; node++) {
         const struct pool *pool = cluster_pool_of(cluster, node);
@@ -194,13 +216,30 @@ static void write_nodes(const struct run_source *source, FILE *file)
         put_count(file, pool->gpus, ',');
         csv_put_text(file, pool->gpu_model ? pool->gpu_model : "", ',');
         put_count(file, pool_devices(pool), ',');
-        put_amount(file, pool_bookable(pool), '\n');
+        put_amount(file, pool_bookable(pool), scales ? ',' : '\n');
+        if (scales)
+            put_count(file, pool->autoscale.is_on, '\n');
     }
 }
 
 static void write_users(const struct run_source *source, FILE *file)
 {
     user_series_write(source->run, file);
+}
+
+static void write_instances(const struct run_source *source, FILE *file)
+{
+    node_series_write_instances(source->run, file);
+}
+
+static void write_scaling(const struct run_source *source, FILE *file)
+{
+    node_series_write_pools(source->run, file);
+}
+
+static void write_nearly_empty(const struct run_source *source, FILE *file)
+{
+    kept_alive_write(source->run, &source->ids, file);
 }
 
 static void write_outages(const struct run_source *source, FILE *file)
@@ -308,6 +347,9 @@ static const struct run_file {
     {"outages.csv", .write = write_outages, .is_wanted = nodes_can_fail},
     {"drains.csv", .write = write_drains, .is_wanted = has_node_events},
     {"reservations.csv", .write = write_reservations, .is_wanted = has_reservations},
+    {"instances.csv", .write = write_instances, .is_wanted = cluster_scales},
+    {"scaling.csv", .write = write_scaling, .is_wanted = cluster_scales},
+    {"nearly_empty.csv", .write = write_nearly_empty, .is_wanted = cluster_scales},
 };
 
 static bool write_all(const struct run_source *source, struct folder *folder, struct error *error)

@@ -5,6 +5,6 @@
 #include "sim/engine/replication.h"
 
 // Adds jobs.csv, allocations.csv, timeline.csv, nodes.csv and users.csv to the folder, and
-// outages.csv if nodes can fail. The replication must have kept its history.
+// the files that only some clusters need. The replication must have kept its history.
 bool run_files_write(const struct replication *run, struct folder *folder,
                      struct warnings *warnings, struct error *error);

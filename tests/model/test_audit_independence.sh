@@ -8,7 +8,7 @@ export LC_ALL=C
 allowed=(
     cluster_pool_of pool_devices pool_kind
     request_ext request_part
-    policy_guarantees policy_respects_gpu_memory policy_models_slurm
+    policy_guarantees policy_rule_name policy_respects_gpu_memory policy_models_slurm
     accounts_of_request limits_find request_tres request_tres_by_nodes request_billing
     sim_config_head
 )

@@ -283,7 +283,7 @@ TEST(a_job_spans_racks_against_the_rules)
 // This must run last.
 TEST(every_fault_of_a_site_was_planted)
 {
-    expect_all_planted(AUDIT_FIRST_SITE_FAULT, AUDIT_FAULT_COUNT);
+    expect_all_planted(AUDIT_FIRST_SITE_FAULT, AUDIT_FIRST_SCALING_FAULT);
 }
 
 int main(void)
