@@ -170,8 +170,8 @@ static json_t *final_figures(const struct packing_run *run)
     return figures;
 }
 
-// Offers the jobs to a new scheduler, and returns the figures.
-static json_t *pack_offers(struct packing_run *run, packing_curve *curve)
+// Offers the jobs to a new scheduler, and returns the figures; NULL with an error.
+static json_t *pack_offers(struct packing_run *run, packing_curve *curve, struct error *error)
 {
     // A job that overflowed a GPU's memory would fail, and so fill nothing.
     struct policy policy = policy_respecting_gpu_memory(&run->scenario->policy);
@@ -184,7 +184,9 @@ static json_t *pack_offers(struct packing_run *run, packing_curve *curve)
 
     run->shapes = shapes_open(&config, true);
     offer_all_jobs(run, curve);
-    json_t *figures = final_figures(run);
+    json_t *figures = NULL;
+    if (scheduler_check_own_rules(run->shapes.scheduler, error))
+        figures = final_figures(run);
     shapes_close(&run->shapes);
     return figures;
 }
@@ -227,7 +229,7 @@ json_t *packing_run_replication(const struct packing *packing, uint32_t replicat
 
     json_t *figures = NULL;
     if (draw_inputs(&run, packing->file_cache, warnings, error))
-        figures = pack_offers(&run, curve);
+        figures = pack_offers(&run, curve, error);
 
     array_free(&run.cluster.nodes);
     array_free(&run.offers);
