@@ -42,19 +42,21 @@ static bool perform(struct call *call)
 
 const struct command PLAN_COMMAND = {
     .name = "plan",
-    .operands = "SCENARIO --vary KEY=A..B --goal GOAL",
+    .operands = "SCENARIO --vary KEY=A..B [--goal GOAL]",
     .min_operands = 1,
     .max_operands = 1,
     .options = TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES_OUTPUTS | TAKES(JUNIT),
     .summary = "Find the smallest value that meets the goals",
     .details = "It searches the range, and confirms its answer on fresh seeds. With several keys,\n"
-               "it finds the cheapest combination.\n"
+               "it finds the cheapest combination. Where a pool scales, it finds the value with\n"
+               "the least total cost, and needs no goal.\n"
                "The exit status is 1 if no value meets the goals.\n",
     .examples =
         "  headroom plan capacity --vary cluster.h100.nodes=4..32 --goal 'wait.p95<30m'"
         " --out plan\n"
         "  headroom plan burst --vary cluster.a100.nodes=1..64 --goal 'makespan<2h'"
         " --replications 20\n"
+        "  headroom plan own-or-rent --vary cluster.owned.nodes=0..32 --out decision\n"
         "  headroom plan log.swf --vary cluster.machine.cpus=100..400 --goal 'wait.mean<10m'\n",
     .perform = perform,
 };

@@ -135,7 +135,7 @@ static bool sweep_is_unmet(const json_t *summary)
     return true;
 }
 
-bool sweep_output_finish(struct output *output, struct call *call, const struct sweep *sweep,
+bool sweep_output_finish(struct output *output, struct call *call, struct sweep *sweep,
                          const char *scenario_name)
 {
     output->summary = sweep_summary(sweep, NULL);

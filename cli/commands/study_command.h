@@ -48,5 +48,5 @@ bool study_output_finish(struct output *output, struct call *call, const struct 
 
 // Summarises a sweep that has all its runs, records in the call whether the goals are met, and
 // finishes the output.
-bool sweep_output_finish(struct output *output, struct call *call, const struct sweep *sweep,
+bool sweep_output_finish(struct output *output, struct call *call, struct sweep *sweep,
                          const char *scenario_name);

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "base/metrics/figure.h"
+#include "cli/report/cost_plots.h"
 #include "cli/report/goal_lines.h"
 #include "cli/report/plots.h"
 #include "cli/report/recorded_waits.h"
 #include "cli/report/scale.h"
 #include "cli/report/varied_key.h"
+#include "cli/summary/points.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
@@ -41,20 +43,13 @@ struct curve_extent {
     bool loses_jobs;     // at any point
 };
 
-static double x_position(const struct curves *curves, const json_t *point)
-{
-    if (curves->x.is_ordered)
-        return varied_value_number(varied_key_value(&curves->x, point));
-    return (double)varied_key_index(&curves->x, point);
-}
-
 // A search starts far above its answer, and those points would squeeze the rest into a corner. So
 // values beyond twice the answer are dropped, as long as a few above the answer remain.
 static void drop_far_values(struct curves *curves)
 {
     json_t *values = curves->x.values;
     size_t min_count = varied_key_index(&curves->x, curves->best) + 1 + MIN_VALUES_ABOVE_BEST;
-    double max_value = 2 * x_position(curves, curves->best);
+    double max_value = 2 * varied_key_position(&curves->x, curves->best);
 
     while (json_array_size(values) > min_count) {
         size_t last = json_array_size(values) - 1;
@@ -115,8 +110,8 @@ static void add_point(struct plot *plot, const struct curves *curves, const json
     }
 
     bool loses_jobs = figure_get(point, "jobs.rejected") > 0 || point_loses_work(point);
-    fprintf(plot->data, "%.10g %.7g %.7g %.7g %d\n", x_position(curves, point), value, low, high,
-            loses_jobs);
+    fprintf(plot->data, "%.10g %.7g %.7g %.7g %d\n", varied_key_position(&curves->x, point), value,
+            low, high, loses_jobs);
 
     if (value > 0)
         extent->min_positive = fmin(extent->min_positive, value);
@@ -150,7 +145,7 @@ static void mark_best_point(struct plot *plot, const struct curves *curves, cons
     double value = summary_figure(curves->best, figure);
     if (isnan(value))
         return;
-    plot_set_number(plot, "chosen_x", x_position(curves, curves->best));
+    plot_set_number(plot, "chosen_x", varied_key_position(&curves->x, curves->best));
     plot_set_number(plot, "chosen_y", value);
 
     // The legend gives the value of the main key only.
@@ -280,12 +275,13 @@ static void plot_main_figures(const struct curves *curves, size_t leading, enum 
 // The page has room for one plot, or for two side by side.
 static void plot_leading(const struct curves *curves)
 {
-    bool shows_frontier = plot_frontier(curves->gallery);
-    bool has_room = !shows_frontier && fits_half_width(curves);
+    bool is_page_full = plot_cost_valley(curves->gallery) || plot_cost_frontier(curves->gallery) ||
+                        plot_frontier(curves->gallery);
+    bool has_room = !is_page_full && fits_half_width(curves);
     bool shows_agreement = plot_agreement(curves->gallery, has_room);
     const char *second = study_shown_figure(curves->gallery->summary, 1);
 
-    if (shows_frontier)
+    if (is_page_full)
         plot_main_figures(curves, 0, FOLDED);
     else if (shows_agreement)
         plot_main_figures(curves, 1, HALF_WIDTH);
@@ -326,9 +322,11 @@ static void plot_use_and_cost(const struct curves *curves)
     plot_side_figure(curves, "use",
                      arena_format(&curves->gallery->arena, "utilization.%s", resource));
 
-    // A plan ranks its points by the price per hour.
+    // A plan ranks fixed clusters by their price per hour.
     bool is_plan = json_object_get(curves->gallery->summary, "best") != NULL;
-    if (!is_flat(curves->points, "cluster.price_per_hour"))
+    if (any_point_scales(curves->points))
+        plot_side_figure(curves, "cost", "cost_per_year");
+    else if (!is_flat(curves->points, "cluster.price_per_hour"))
         plot_side_figure(curves, "cost", is_plan ? "cluster.price_per_hour" : "cost");
 }
 
@@ -350,7 +348,7 @@ bool plot_study(struct gallery *gallery, struct error *error)
         .best = plan_best_point(summary),
         .x = varied_key_of(summary, json_text(summary, "along")),
     };
-    if (curves.best)
+    if (curves.best && curves.x.is_ordered)
         drop_far_values(&curves);
     group_into_lines(&curves);
 

@@ -90,6 +90,8 @@ bool plot_frontier(struct gallery *gallery)
     bool has_two_keys = json_array_size(json_object_get(plan, "vary")) == 2;
     if (!has_two_keys || !plan_best_point(plan) || !key_is_ordered(plan, other_varied_key(plan)))
         return false;
+    if (!key_is_ordered(plan, json_text(plan, "along")))
+        return false;
 
     // The axes span the frontier, and not all that was tried.
     json_t *points = plan_frontier(plan);
@@ -104,7 +106,7 @@ bool plot_frontier(struct gallery *gallery)
 
     bool has_line = json_array_size(points) > 1;
     if (has_line) {
-        bool prices_differ = points_differ_in(points, "cluster.price_per_hour");
+        bool prices_differ = points_differ_in_cost(points);
         plot_need(&frontier, prices_differ);
         if (prices_differ)
             plot_cost(&frontier);

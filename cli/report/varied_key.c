@@ -27,6 +27,13 @@ size_t varied_key_index(const struct varied_key *key, const json_t *point)
     return count;
 }
 
+double varied_key_position(const struct varied_key *key, const json_t *point)
+{
+    if (key->is_ordered)
+        return varied_value_number(varied_key_value(key, point));
+    return (double)varied_key_index(key, point);
+}
+
 double varied_value_number(const json_t *value)
 {
     if (json_is_string(value))

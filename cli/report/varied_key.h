@@ -21,6 +21,9 @@ const json_t *varied_key_value(const struct varied_key *key, const json_t *point
 // Where the point's value is in `values`. If it is not there, the result is the number of values.
 size_t varied_key_index(const struct varied_key *key, const json_t *point);
 
+// Where the point lies on the key's axis: at its number, or else at its index.
+double varied_key_position(const struct varied_key *key, const json_t *point);
+
 // Makes the key the x axis of a plot of the kind `curve`.
 void varied_key_set_axis(struct plot *plot, const struct varied_key *key, struct arena *arena);
 

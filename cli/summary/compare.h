@@ -53,10 +53,6 @@ const char *lifespan_words(struct sheet *sheet, const json_t *option);
 // "March 2029", for a day as a summary writes it; empty for any other text.
 const char *month_words(struct sheet *sheet, const char *day);
 
-// "-3h10m +/- 12m" or "none", for a figure in an option's `versus` or `versus_best`.
-const char *difference_words(struct sheet *sheet, const json_t *option, const char *versus,
-                             const char *figure);
-
 // The parts of the sheet, each in a file of its own.
 void add_compare_answer(struct sheet *sheet, const json_t *comparison);
 void add_options_table(struct sheet *sheet, const json_t *comparison);

@@ -25,10 +25,7 @@ static const char *reach_words(const json_t *comparison)
 // The years of growth after which the busiest resource is offered all that it can do.
 static double years_to_overload(const json_t *comparison, const json_t *option)
 {
-    double load = fmax(
-        figure_get(option, "offered_load.gpu"),
-        fmax(figure_get(option, "offered_load.cpu"), figure_get(option, "offered_load.memory")));
-    return -log(load) / log1p(figure_get(comparison, "growth_per_year"));
+    return -log(peak_offered_load(option)) / log1p(figure_get(comparison, "growth_per_year"));
 }
 
 // An overloaded option meets its goals only because the simulated jobs come to an end, so its
@@ -261,8 +258,35 @@ static const char *restrictions_sentence(struct sheet *sheet, const json_t *comp
     return "";
 }
 
+// The means put one option first, but another may have lost to it by chance.
+static void add_undecided_answer(struct sheet *sheet, const json_t *comparison, const char *best)
+{
+    const json_t *doubts = json_object_get(comparison, "undecided");
+    const json_t *doubt = json_array_get(doubts, 0);
+    const char *others = option_words(sheet, json_text(doubt, "option"));
+    if (json_array_size(doubts) > 1)
+        others = sheet_format(sheet, "%zu other options", json_array_size(doubts));
+    sheet->answer = sheet_format(sheet, "It is too close to call between %s and %s.",
+                                 option_words(sheet, best), others);
+
+    sheet_explain(sheet, goals_sentence(sheet, comparison));
+    sheet_explain(
+        sheet,
+        sheet_format(sheet,
+                     "On average %s is best, but it differs from %s in the %s by less than the "
+                     "noise. More than %s would tell.",
+                     option_words(sheet, best), option_words(sheet, json_text(doubt, "option")),
+                     figure_label(&sheet->arena, json_text(doubt, "figure")),
+                     count_text(sheet, comparison, "replications", "replication")));
+}
+
 static void add_recommendation(struct sheet *sheet, const json_t *comparison, const char *best)
 {
+    if (json_array_size(json_object_get(comparison, "undecided")) > 0) {
+        add_undecided_answer(sheet, comparison, best);
+        return;
+    }
+
     if (json_array_size(json_object_get(comparison, "tied_with_best")) > 0) {
         sheet->answer = headline_for_tie(sheet, comparison, best);
         sheet_explain(sheet, goals_sentence(sheet, comparison));

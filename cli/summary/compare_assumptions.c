@@ -6,6 +6,7 @@
 
 #include "cli/summary/facts.h"
 #include "cli/summary/hardware_words.h"
+#include "cli/summary/points.h"
 #include "cli/summary/words.h"
 
 // The page has room for so many.
@@ -26,7 +27,8 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
     struct arena *arena = &sheet->arena;
     const char *noun = sheet_format(sheet, "%s node", json_text(pool, "pool"));
     const char *words =
-        sheet_format(sheet, "adds %s", human_count(hardware_figure(pool, "added"), noun).text);
+        sheet_format(sheet, "%s %s", pool_scales(pool) ? "may launch a further" : "adds",
+                     human_count(hardware_figure(pool, "added"), noun).text);
     if (hardware_figure(pool, "gpus") > 0)
         words = sheet_format(sheet, "%s of %s", words, gpus_words(sheet, pool));
 
@@ -78,7 +80,9 @@ static const char *changes_words(struct sheet *sheet, const json_t *option)
         double removed = hardware_figure(item, "removed");
         if (removed > 0)
             words = words_join(arena, words, "; ",
-                               sheet_format(sheet, "removes %s", human_count(removed, noun).text));
+                               sheet_format(sheet, "%s %s",
+                                            pool_scales(item) ? "no longer launches" : "removes",
+                                            human_count(removed, noun).text));
         if (hardware_figure(item, "added") > 0)
             words = words_join(arena, words, "; ", added_nodes_words(sheet, item));
     }
@@ -136,6 +140,15 @@ void add_compare_assumptions(struct sheet *sheet, const json_t *comparison)
     add_policy_fact(sheet, as_is);
     sheet_fact(sheet, "Jobs", jobs_words(sheet, comparison));
     add_option_facts(sheet, comparison);
+
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option) {
+        if (point_scales(option)) {
+            add_rent_assumption(sheet, option);
+            break;
+        }
+    }
     if (comparison_states_goals(comparison) && !any_option_has(comparison, "cost_per_year"))
         sheet_fact(sheet, "Prices", "none are given, so the smaller cluster counts as the cheaper");
 }

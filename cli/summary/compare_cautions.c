@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "cli/summary/hardware_words.h"
 #include "cli/summary/points.h"
 #include "cli/summary/words.h"
 
@@ -97,7 +98,7 @@ static bool has_idle_new_nodes(const json_t *comparison, const json_t *option)
             json_object_get(json_object_get(option, "pools"), json_text(pool, "pool"));
         bool has_gpus = figure_in(pool, "hardware[]", "gpus") > 0;
         double share = figure_in(use, "pools.*", has_gpus ? "utilization.gpu" : "utilization.cpu");
-        if (figure_in(pool, "hardware[]", "added") > 0 && share < IDLE_SHARE)
+        if (figure_in(pool, "hardware[]", "added") > 0 && share < IDLE_SHARE && !pool_scales(pool))
             return true;
     }
     return false;
@@ -140,6 +141,13 @@ static bool is_best_but_soon_outrun(const json_t *comparison, const json_t *opti
 {
     return option == best_option(comparison) && figure_get(option, "lasts") < 1 &&
            !flag_is_set(option, "lasts_is_at_least") && !has_goal_on(option, "lasts");
+}
+
+static bool rents_more_as_work_grows(const json_t *comparison, const json_t *option)
+{
+    (void)comparison;
+    return figure_get(option, "spending.rented.cost_per_year") > 0 &&
+           figure_get(option, "lasts") > 0;
 }
 
 // `cluster: {h100: ...}` is easily written for `cluster.h100: ...`.
@@ -218,6 +226,8 @@ void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
                   "; to bound that, add a goal on `cost_per_year`");
     caution_where(sheet, comparison, is_best_but_soon_outrun, "growth outruns",
                   " within a year; to choose for longer, add such as --goal 'lasts>=2'");
+    caution_where(sheet, comparison, rents_more_as_work_grows,
+                  "the costs are for today's work, and the rent grows with it for", "");
     caution_where(sheet, comparison, changes_jobs, "the jobs themselves are changed by",
                   ", so the difference is not that of the cluster alone");
     caution_where(sheet, comparison, is_best_but_overloaded,

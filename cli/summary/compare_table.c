@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/summary/points.h"
 #include "cli/summary/words.h"
 
 // The page has room for so many.
@@ -89,7 +90,8 @@ static const char *verdict_of(const json_t *comparison, const char *name)
     if (is_tied_with_best(comparison, name))
         return "tied for best";
     if (text_is(comparison, "best", name))
-        return "best";
+        return json_array_size(json_object_get(comparison, "undecided")) > 0 ? "may be best"
+                                                                             : "best";
     return comparison_states_goals(comparison) ? "meets" : "";
 }
 
@@ -107,6 +109,24 @@ static const char *lifespan_cell(struct sheet *sheet, const json_t *option)
     return sheet_format(sheet, "%s (%.*s)", lifespan_words(sheet, option), MONTH_TEXT_LENGTH, day);
 }
 
+// `versus` is "versus" or "versus_best".
+static const char *change_words(struct sheet *sheet, const json_t *option, const char *versus,
+                                const char *figure)
+{
+    const json_t *differences = json_object_get(json_object_get(option, versus), "differences");
+    return difference_words(sheet, json_object_get(differences, figure), figure);
+}
+
+// Rent depends on the jobs, and so has an interval.
+static const char *cost_cell(struct sheet *sheet, const json_t *option)
+{
+    const char *cost = money_text(sheet, round(figure_get(option, "cost_per_year")));
+    double half_width = round(half_width_of(option, "cost_per_year"));
+    if (half_width > 0)
+        return sheet_format(sheet, "%s +/- %s", cost, money_text(sheet, half_width));
+    return cost;
+}
+
 static void add_row(const struct options_table *table, const char *name, const json_t *option)
 {
     struct sheet *sheet = table->sheet;
@@ -116,12 +136,14 @@ static void add_row(const struct options_table *table, const char *name, const j
     if (table->shows_purchase)
         sheet_cell(sheet, figure_text(sheet, option, "purchase"));
     if (table->shows_cost)
-        sheet_cell(sheet, money_text(sheet, round(figure_get(option, "cost_per_year"))));
+        sheet_cell(sheet, cost_cell(sheet, option));
 
     for (size_t index = 0; index < MAX_FIGURE_COLUMNS && table->figures[index]; index++) {
-        sheet_cell(sheet, figure_phrase(option, table->figures[index]).text);
+        sheet_cell(sheet, figure_value_phrase(sheet->currency, table->figures[index],
+                                              summary_figure(option, table->figures[index]))
+                              .text);
         if (index == 0)
-            sheet_cell(sheet, difference_words(sheet, option, "versus", table->figures[0]));
+            sheet_cell(sheet, change_words(sheet, option, "versus", table->figures[0]));
     }
     if (table->shows_lifespan)
         sheet_cell(sheet, lifespan_cell(sheet, option));
@@ -206,7 +228,7 @@ static void add_differences_table(struct sheet *sheet, const json_t *comparison,
         sheet_row(sheet, false);
         sheet_cell(sheet, name);
         for (size_t index = 0; index < LENGTH(FIGURES); index++)
-            sheet_cell(sheet, difference_words(sheet, option, "versus_best", FIGURES[index]));
+            sheet_cell(sheet, change_words(sheet, option, "versus_best", FIGURES[index]));
     }
     sheet_note(sheet, sheet_format(sheet, "How each option differs from %s, on the same jobs.",
                                    option_words(sheet, best)));

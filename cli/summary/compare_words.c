@@ -175,25 +175,3 @@ const char *month_words(struct sheet *sheet, const char *day)
         return "";
     return sheet_format(sheet, "%s", words);
 }
-
-const char *difference_words(struct sheet *sheet, const json_t *option, const char *versus,
-                             const char *figure)
-{
-    const json_t *differences = json_object_get(json_object_get(option, versus), "differences");
-    const json_t *difference = json_object_get(differences, figure);
-    double mean = figure_in(difference, "versus.differences.*", "mean");
-    if (isnan(mean))
-        return "";
-
-    const json_t *high = json_array_get(json_object_get(difference, "ci95"), 1);
-    double half_width = high ? json_number_value(high) - mean : 0;
-    if (mean == 0 && half_width == 0)
-        return "none";
-
-    enum figure_unit unit = figure_unit_of(figure);
-    const char *text =
-        sheet_format(sheet, "%s%s", mean > 0 ? "+" : "", human_figure(unit, mean).text);
-    if (half_width > 0)
-        return sheet_format(sheet, "%s +/- %s", text, human_figure(unit, half_width).text);
-    return text;
-}

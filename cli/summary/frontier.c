@@ -1,5 +1,6 @@
 #include "cli/summary/frontier.h"
 
+#include "cli/summary/points.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
@@ -31,6 +32,10 @@ static bool only_adds_nodes(const json_t *set, const json_t *other)
 static bool is_on_frontier(const json_t *plan, const json_t *set)
 {
     if (json_equal(set, json_object_get(plan, "best")))
+        return true;
+
+    // Owned nodes that save rent are no mere addition.
+    if (point_scales(study_point_with(plan, set)))
         return true;
 
     const json_t *candidates = json_object_get(plan, "candidates");

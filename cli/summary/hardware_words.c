@@ -8,6 +8,11 @@ double hardware_figure(const json_t *pool, const char *name)
     return figure_in(pool, "hardware[]", name);
 }
 
+bool pool_scales(const json_t *pool)
+{
+    return json_object_get(pool, "min") != NULL;
+}
+
 const char *node_speed_words(struct sheet *sheet, const json_t *pool)
 {
     const char *of_streams = "";

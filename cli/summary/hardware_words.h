@@ -6,6 +6,8 @@
 
 double hardware_figure(const json_t *pool, const char *name);
 
+bool pool_scales(const json_t *pool);
+
 // "assumed speed 2.5 (1.5 for notebooks)".
 const char *node_speed_words(struct sheet *sheet, const json_t *pool);
 

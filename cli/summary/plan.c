@@ -4,11 +4,13 @@
 
 #include <fnmatch.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util/units.h"
 #include "cli/summary/facts.h"
 #include "cli/summary/hardware_words.h"
+#include "cli/summary/plan_cost.h"
 #include "cli/summary/plan_page.h"
 #include "cli/summary/plan_reasons.h"
 #include "cli/summary/points.h"
@@ -37,7 +39,8 @@ static const char *gpus_suffix(struct sheet *sheet, const json_t *plan, const js
         return sheet_format(sheet, " (%s)", human_count(gpus_of_varied_nodes, "GPU").text);
 
     double all_gpus = figure_get(best, "cluster.gpus");
-    bool varies_cluster = fnmatch("cluster.*", json_text(plan, "along"), 0) == 0;
+    bool varies_cluster =
+        fnmatch("cluster.*", json_text(plan, "along"), 0) == 0 && !point_scales(best);
     if (isnan(gpus_of_varied_nodes) && all_gpus > 0 && varies_cluster)
         return sheet_format(sheet, " (%s in the whole cluster)", human_count(all_gpus, "GPU").text);
     return "";
@@ -64,6 +67,7 @@ static void set_size_answer(struct sheet *sheet, const json_t *plan, const json_
                              value_words(&sheet->arena, json_object_get(set, key)), gpus);
     }
     set_answer_on_goals(sheet, best, before, after);
+    sheet_explain(sheet, rent_sentence(sheet, best));
 }
 
 // The best point may leave some jobs undone: too few to rule it out, or as a goal allows.
@@ -119,6 +123,11 @@ static void add_margin_facts(struct sheet *sheet, const json_t *plan, const json
 
 static const char *cost_words(struct sheet *sheet, const json_t *best)
 {
+    if (point_scales(best))
+        return sheet_format(sheet, "%s a year, of which %s is for the pools that scale",
+                            money_text(sheet, yearly_cost(best)),
+                            figure_text(sheet, best, "spending.rented.cost_per_year"));
+
     double cost = figure_get(best, "cost");
     double price_per_hour = figure_get(best, "cluster.price_per_hour");
     double seconds = cost / price_per_hour * in_seconds(HOUR);
@@ -137,8 +146,13 @@ static const char *growth_words(struct sheet *sheet, const json_t *plan)
         return "none: a workload 1% larger misses a goal";
 
     const char *precision = flag_is_set(plan, "answer.growth_is_at_least") ? "over" : "about";
-    return sheet_format(sheet, "the workload can grow by %s %s before a goal is missed", precision,
-                        human_percent(growth).text);
+    const char *words =
+        sheet_format(sheet, "the workload can grow by %s %s before a goal is missed", precision,
+                     human_percent(growth).text);
+    if (figure_get(plan, "answer.grown.cost_per_year") > 0)
+        return sheet_format(sheet, "%s; it then costs %s a year", words,
+                            figure_text(sheet, plan, "answer.grown.cost_per_year"));
+    return words;
 }
 
 static bool any_within_noise(const json_t *verdicts)
@@ -158,9 +172,10 @@ static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const js
                    "It cannot show how another month would differ, or how people would submit to "
                    "another cluster. `resample: true` gives a trace intervals");
     else if (figure_get(plan, "replications") == 1)
-        sheet_caution(sheet,
-                      "this rests on one draw of the workload, and one more to confirm it; add "
-                      "--replications 20");
+        sheet_caution(
+            sheet,
+            sheet_format(sheet, "this rests on one draw of the workload%s; add --replications 20",
+                         json_object_get(best, "goals") ? ", and one more to confirm it" : ""));
 
     if (any_within_noise(json_object_get(best, "goals")) ||
         any_within_noise(json_find(plan, "answer.fresh_goals")))
@@ -184,8 +199,8 @@ static void add_search_cautions(struct sheet *sheet, const json_t *plan, const j
             sheet_format(sheet, "more is not always better here: a goal is missed at %s", failing));
 
     const json_t *lowest = json_object_get(json_object_get(best, "set"), json_text(plan, "along"));
-    bool is_zero = json_is_number(lowest) && json_number_value(lowest) == 0;
-    if (flag_is_set(plan, "answer.is_lowest_tried") && !is_zero)
+    bool is_zero = strtod(value_words(&sheet->arena, lowest), NULL) == 0;
+    if (flag_is_set(plan, "answer.is_lowest_tried") && !is_zero && !plan_is_least_cost(plan))
         sheet_caution(sheet,
                       "this is the low end of the range, so an even lower value may be enough");
     if (figure_get(best, "overloaded") > 0)
@@ -213,6 +228,7 @@ static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const 
     sheet_fact(sheet, "Cluster", cluster_words(sheet, best));
     add_policy_fact(sheet, best);
     sheet_fact(sheet, "Offered load", load_words(sheet, best));
+    add_rent_assumption(sheet, best);
 
     sheet_section(sheet, SECTION_DETAILS);
     add_margin_facts(sheet, plan, best);
@@ -221,8 +237,11 @@ static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const 
     sheet_fact(sheet, "Use", by_resource_words(sheet, best, "utilization"));
     if (figure_get(best, "cost") > 0)
         sheet_fact(sheet, "Cost", cost_words(sheet, best));
-    sheet_fact(sheet, "Room to grow", growth_words(sheet, plan));
+    if (json_object_get(best, "goals"))
+        sheet_fact(sheet, "Room to grow", growth_words(sheet, plan));
     add_growth_restrictions_fact(sheet, plan);
+    if (plan_is_least_cost(plan))
+        add_least_cost_facts(sheet, plan);
 
     add_noise_cautions(sheet, plan, best);
     add_search_cautions(sheet, plan, best);
@@ -278,6 +297,12 @@ static void set_no_answer(struct sheet *sheet, const json_t *plan)
     }
 
     const json_t *first = json_array_get(points, 0);
+    if (!json_object_get(first, "goals")) {
+        sheet->answer = "No value that was tried gets the work done.";
+        sheet_explain(sheet, lost_work_advice(sheet, plan));
+        return;
+    }
+
     const char *opening = "No value that was tried keeps";
     if (!lost_work_is_to_blame(points)) {
         set_answer_on_goals(sheet, first, opening, ".");
@@ -329,7 +354,7 @@ static void add_hardware_fact(struct sheet *sheet, const json_t *summary)
         if (hardware_figure(pool, "speed") != 1 ||
             json_object_size(json_object_get(pool, "stream_speeds")) > 0)
             assumed = node_speed_words(sheet, pool);
-        if (hardware_figure(pool, "purchase_price") > 0)
+        if (hardware_figure(pool, "purchase_price") > 0 || pool_scales(pool))
             assumed = words_join(&sheet->arena, assumed, ", ", node_price_words(sheet, pool));
         if (*assumed)
             words =
@@ -349,7 +374,10 @@ void sheet_add_plan(struct sheet *sheet, const json_t *summary)
     add_hardware_fact(sheet, summary);
 
     if (best) {
-        set_size_answer(sheet, summary, best);
+        if (plan_is_least_cost(summary) || !json_object_get(best, "goals"))
+            set_least_cost_answer(sheet, summary, best);
+        else
+            set_size_answer(sheet, summary, best);
         explain_undone_jobs(sheet, best);
         add_plan_key_figures(sheet, summary, best);
         add_best_point_facts(sheet, summary, best);

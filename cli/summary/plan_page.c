@@ -5,6 +5,7 @@
 
 #include "base/metrics/groups.h"
 #include "cli/summary/frontier.h"
+#include "cli/summary/plan_cost.h"
 #include "cli/summary/points.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
@@ -53,6 +54,12 @@ static const char *use_figure(const json_t *point)
 static void add_goal_key_figure(struct sheet *sheet, const json_t *best)
 {
     const json_t *goal = json_array_get(json_object_get(best, "goals"), 0);
+    if (!goal) {
+        sheet_key_figure(sheet, figure_label(&sheet->arena, "wait.mean"),
+                         value_text(sheet, best, "wait.mean"), "");
+        return;
+    }
+
     const char *figure = json_text(goal, "figure");
     const char *bound = bound_words(&sheet->arena, sheet->currency, goal);
     sheet_key_figure(sheet, figure_label(&sheet->arena, figure), value_text(sheet, best, figure),
@@ -73,8 +80,26 @@ static void add_growth_key_figure(struct sheet *sheet, const json_t *plan)
         sheet_key_figure(sheet, "Room to grow", value, "before a goal is missed");
 }
 
+static void add_cost_key_figure(struct sheet *sheet, const json_t *plan, const json_t *best)
+{
+    const char *remark =
+        sheet_format(sheet, "%s an hour", figure_text(sheet, plan, "answer.price_per_hour"));
+    if (point_scales(best))
+        remark = sheet_format(sheet, "%s of it is rent",
+                              figure_text(sheet, best, "spending.rented.cost_per_year"));
+    sheet_key_figure(sheet, "Cost of the cluster, a year", money_text(sheet, yearly_cost(best)),
+                     remark);
+}
+
 void add_plan_key_figures(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
+    if (plan_is_on_ownership(plan)) {
+        add_cost_key_figure(sheet, plan, best);
+        add_ownership_key_figures(sheet, plan, best);
+        add_goal_key_figure(sheet, best);
+        return;
+    }
+
     add_goal_key_figure(sheet, best);
 
     struct worst_served worst = worst_served_at(sheet, plan, best);
@@ -85,10 +110,8 @@ void add_plan_key_figures(struct sheet *sheet, const json_t *plan, const json_t 
                          value_text(sheet, best, worst.figure), delay);
     }
 
-    double price = figure_get(best, "cluster.price_per_hour");
-    if (price > 0)
-        sheet_key_figure(sheet, "Cost of the cluster, a year", money_text(sheet, yearly_cost(best)),
-                         sheet_format(sheet, "%s an hour", money_text(sheet, price)));
+    if (yearly_cost(best) > 0)
+        add_cost_key_figure(sheet, plan, best);
     else
         sheet_key_figure(sheet, figure_label(&sheet->arena, use_figure(best)),
                          value_text(sheet, best, use_figure(best)), "on average");
@@ -102,6 +125,7 @@ struct choices {
     struct worst_served worst; // at the answer; its figure has a column
     bool shows_gpus;
     bool shows_price;
+    bool shows_rent;
     bool shows_verdicts;
 };
 
@@ -125,6 +149,10 @@ static void add_titles(struct sheet *sheet, const struct choices *choices)
     const char *use = use_figure(json_array_get(choices->points, 0));
     if (choices->shows_gpus)
         sheet_cell(sheet, "all GPUs");
+    if (choices->shows_rent) {
+        sheet_cell(sheet, "owned");
+        sheet_cell(sheet, "rented");
+    }
     if (choices->shows_price)
         sheet_cell(sheet, "cost a year");
     if (!has_column_for_goal(choices->plan, use))
@@ -135,7 +163,9 @@ static void add_titles(struct sheet *sheet, const struct choices *choices)
     if (choices->worst.figure)
         sheet_cell(sheet, "worst served");
     if (choices->shows_verdicts)
-        sheet_cell(sheet, "goals");
+        sheet_cell(sheet, json_array_size(json_object_get(choices->plan, "goals")) > 0
+                              ? "goals"
+                              : "ruled out");
 }
 
 // "21m +/- 2m".
@@ -160,7 +190,13 @@ static void add_row(struct sheet *sheet, const struct choices *choices, const js
     const char *use = use_figure(json_array_get(choices->points, 0));
     if (choices->shows_gpus)
         sheet_cell(sheet, figure_text(sheet, point, "cluster.gpus"));
-    if (choices->shows_price)
+    if (choices->shows_rent) {
+        sheet_cell(sheet, figure_text(sheet, point, "spending.owned.cost_per_year"));
+        sheet_cell(sheet, figure_text(sheet, point, "spending.rented.cost_per_year"));
+    }
+    if (choices->shows_price && point_scales(point))
+        sheet_cell(sheet, estimate_words(sheet, point, "cost_per_year"));
+    else if (choices->shows_price)
         sheet_cell(sheet, money_text(sheet, yearly_cost(point)));
     if (!has_column_for_goal(choices->plan, use))
         sheet_cell(sheet, figure_text(sheet, point, use));
@@ -186,14 +222,18 @@ static void add_choices(struct sheet *sheet, const json_t *plan, const json_t *p
         .plan = plan,
         .best = plan_best_point(plan),
         .points = points,
-        .shows_gpus = points_differ_in(points, "cluster.gpus"),
+        .shows_gpus = points_differ_in(points, "cluster.gpus") && !any_point_scales(points),
+        .shows_rent = plan_is_on_ownership(plan),
         .shows_price = figure_get(json_array_get(points, json_array_size(points) - 1),
                                   "cluster.price_per_hour") > 0,
     };
-    choices.worst = worst_served_at(sheet, plan, choices.best);
-    for (size_t index = 0; index < json_array_size(points); index++)
-        if (strcmp(point_verdict_words(json_array_get(points, index)), "met") != 0)
+    if (!choices.shows_rent)
+        choices.worst = worst_served_at(sheet, plan, choices.best);
+    for (size_t index = 0; index < json_array_size(points); index++) {
+        const char *verdict = point_verdict_words(json_array_get(points, index));
+        if (*verdict && strcmp(verdict, "met") != 0)
             choices.shows_verdicts = true;
+    }
 
     add_titles(sheet, &choices);
     for (size_t index = 0; index < json_array_size(points); index++)
@@ -234,7 +274,9 @@ static void keep_around(json_t *points, const json_t *kept, size_t count)
 static void add_main_line(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
     json_t *line = plan_main_line(plan);
-    keep_around(line, best, MAX_LINE_ROWS);
+
+    // The facts on ownership take the room of a row.
+    keep_around(line, best, plan_is_on_ownership(plan) ? MAX_LINE_ROWS - 1 : MAX_LINE_ROWS);
     add_choices(sheet, plan, line, "");
     json_decref(line);
 }
@@ -262,6 +304,8 @@ static void add_frontier(struct sheet *sheet, const json_t *plan, const json_t *
     const char *key = key_words(&sheet->arena, json_text(plan, "along"));
     const char *note = sheet_format(
         sheet, "Each row meets the goals, with the lowest value of %s that does.", key);
+    if (plan_is_least_cost(plan))
+        note = sheet_format(sheet, "Each row has the cheapest good value of %s.", key);
     note = words_join(&sheet->arena, note, " ", hopeless_sentence(sheet, plan));
 
     size_t count = json_array_size(frontier);

@@ -2,6 +2,7 @@
 #include "cli/summary/points.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 #include "cli/summary/summary_sheet.h"
@@ -95,7 +96,79 @@ bool points_differ_in(const json_t *points, const char *figure)
 
 double yearly_cost(const json_t *point)
 {
+    if (point_scales(point))
+        return figure_get(point, "cost_per_year");
     return figure_get(point, "cluster.price_per_hour") * 24 * 365;
+}
+
+bool points_differ_in_cost(const json_t *points)
+{
+    return points_differ_in(points,
+                            any_point_scales(points) ? "cost_per_year" : "cluster.price_per_hour");
+}
+
+bool point_scales(const json_t *point)
+{
+    return json_object_get(point, "spending") != NULL;
+}
+
+bool any_point_scales(const json_t *points)
+{
+    for (size_t index = 0; index < json_array_size(points); index++)
+        if (point_scales(json_array_get(points, index)))
+            return true;
+    return false;
+}
+
+size_t frontier_place(const json_t *point)
+{
+    return (size_t)json_integer_value(json_object_get(point, "frontier"));
+}
+
+const char *rent_sentence(struct sheet *sheet, const json_t *point)
+{
+    if (!point_scales(point) || yearly_cost(point) == 0)
+        return "";
+    return sheet_format(sheet, "That costs %s a year.", money_text(sheet, yearly_cost(point)));
+}
+
+void add_rent_assumption(struct sheet *sheet, const json_t *point)
+{
+    if (!point_scales(point) || figure_get(point, "cluster.price_per_hour") == 0)
+        return;
+
+    const char *period = figure_text(sheet, point, "spending.period");
+    if (figure_get(point, "spending.period") > figure_get(point, "spending.arrival_time"))
+        sheet_caution(sheet, sheet_format(sheet,
+                                          "the jobs arrive in a burst, and the cost of a year "
+                                          "supposes that it comes again every %s",
+                                          period));
+    else
+        sheet_fact(sheet, "Rent",
+                   sheet_format(sheet,
+                                "the cost of a year supposes that work goes on "
+                                "arriving as in these %s",
+                                period));
+}
+
+const char *difference_words(struct sheet *sheet, const json_t *difference, const char *figure)
+{
+    double mean = figure_in(difference, "versus.differences.*", "mean");
+    if (isnan(mean))
+        return "";
+
+    const json_t *high = json_array_get(json_object_get(difference, "ci95"), 1);
+    double half_width = high ? json_number_value(high) - mean : 0;
+    if (mean == 0 && half_width == 0)
+        return "none";
+
+    char sign = mean < 0 ? '-' : '+';
+    const char *text = sheet_format(sheet, "%c%s", sign,
+                                    figure_value_phrase(sheet->currency, figure, fabs(mean)).text);
+    if (half_width > 0)
+        return sheet_format(sheet, "%s +/- %s", text,
+                            figure_value_phrase(sheet->currency, figure, half_width).text);
+    return text;
 }
 
 const char *point_words(struct sheet *sheet, const json_t *point)
@@ -118,6 +191,7 @@ const char *point_verdict_words(const json_t *point)
     static const struct wording SHORTFALLS[] = {
         {"rejections", .words = "rejects jobs"},
         {"lost_work", .words = "loses work"},
+        {"overloaded", .words = "overloaded"},
         {"fresh_seeds", .words = "missed on fresh seeds"},
     };
     if (!flag_is_set(point, "meets")) {
@@ -125,6 +199,8 @@ const char *point_verdict_words(const json_t *point)
         return words ? words : "missed";
     }
 
+    if (!json_object_get(point, "goals"))
+        return "";
     if (figure_get(point, "jobs.rejected") > 0)
         return "met, but rejects";
     if (figure_get(point, "jobs.failed") >= 1)

@@ -11,8 +11,26 @@ enum study_topic study_topic_of(const json_t *study);
 // Whether a declared figure is not the same in all of these points.
 bool points_differ_in(const json_t *points, const char *figure);
 
-// What the point's cluster costs in 365 days.
+// What the point's cluster costs in 365 days, with the rent that its jobs cause.
 double yearly_cost(const json_t *point);
+bool points_differ_in_cost(const json_t *points);
+
+// Whether the cluster of a point, or of an option, scales.
+bool point_scales(const json_t *point);
+bool any_point_scales(const json_t *points);
+
+// The point's place on a sweep's frontier, from 1 for the cheapest; 0 if it is not on it.
+size_t frontier_place(const json_t *point);
+
+// "That costs €400,000 a year." if the point scales and has a price; else empty.
+const char *rent_sentence(struct sheet *sheet, const json_t *point);
+
+// Says what the yearly cost of a point that scales supposes: as a fact, or for a burst as a
+// caution.
+void add_rent_assumption(struct sheet *sheet, const json_t *point);
+
+// "-53m +/- 32m" or "none", for a member of some `differences`; empty if there is none.
+const char *difference_words(struct sheet *sheet, const json_t *difference, const char *figure);
 
 // "8 a100 nodes, policy easy": the point's values of the varied keys. It lives in the sheet.
 const char *point_words(struct sheet *sheet, const json_t *point);

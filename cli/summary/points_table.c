@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cli/summary/facts.h"
+#include "cli/summary/plan_cost.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
@@ -17,6 +18,9 @@ enum optional_column {
     COLUMN_GPUS,
     COLUMN_PRICE,
     COLUMN_COST,
+    COLUMN_OWNED,
+    COLUMN_RENTED,
+    COLUMN_YEARLY_COST,
     COLUMN_REJECTED,
     COLUMN_FAILED,
     COLUMN_LOST_WORK,
@@ -30,6 +34,9 @@ static const struct {
     [COLUMN_GPUS] = {.figure = "cluster.gpus", .title = "all GPUs"},
     [COLUMN_PRICE] = {.figure = "cluster.price_per_hour", .title = "price/h"},
     [COLUMN_COST] = {.figure = "cost", .title = "cost"},
+    [COLUMN_OWNED] = {.figure = "spending.owned.cost_per_year", .title = "owned"},
+    [COLUMN_RENTED] = {.figure = "spending.rented.cost_per_year", .title = "rented"},
+    [COLUMN_YEARLY_COST] = {.figure = "cost_per_year", .title = "cost a year"},
     [COLUMN_REJECTED] = {.figure = "jobs.rejected", .title = "rejected"},
     [COLUMN_FAILED] = {.figure = "jobs.failed", .title = "failed"},
     [COLUMN_LOST_WORK] = {.figure = "lost_work.total", .title = "work lost"},
@@ -42,6 +49,8 @@ struct points_table {
     bool shows[OPTIONAL_COLUMNS];
     bool shows_intervals;
     bool shows_goals;
+    bool shows_shortfalls; // of a plan without goals
+    bool shows_frontier;
     bool shows_change;
     bool noise_is_unknown; // some change rests on a single random replication
 };
@@ -78,7 +87,7 @@ static const json_t *change_of(const json_t *study, const json_t *point)
 
 // Goals choose among the points by their price per hour, and a plan without prices by their GPUs.
 // The table shows whichever decides. A plan leaves out the cost, which also grows with the makespan
-// and so could rank the points differently.
+// and so could rank the points differently. Where nodes are rented, only the cost of a year counts.
 static void choose_price_columns(struct points_table *table)
 {
     bool is_plan = json_object_get(table->study, "best") != NULL;
@@ -87,8 +96,14 @@ static void choose_price_columns(struct points_table *table)
 
     table->shows[COLUMN_GPUS] = is_plan && has_several_keys && !has_price &&
                                 points_differ_in(table->points, "cluster.gpus");
-    table->shows[COLUMN_PRICE] = has_price && table->shows_goals;
-    table->shows[COLUMN_COST] = has_price && !is_plan;
+    if (any_point_scales(table->points)) {
+        table->shows[COLUMN_YEARLY_COST] = has_price;
+        table->shows[COLUMN_OWNED] = plan_is_on_ownership(table->study);
+        table->shows[COLUMN_RENTED] = table->shows[COLUMN_OWNED];
+    } else {
+        table->shows[COLUMN_PRICE] = has_price && table->shows_goals;
+        table->shows[COLUMN_COST] = has_price && !is_plan;
+    }
 }
 
 static bool study_is_about(const json_t *study, const char *figure)
@@ -107,8 +122,8 @@ static void choose_optional_columns(struct points_table *table)
     table->shows[COLUMN_LOST_WORK] = any_point_has_some(table->points, "lost_work.total");
 
     // A goal's figure has a column anyway.
-    static const enum optional_column REPLACED_BY_GOAL[] = {COLUMN_PRICE, COLUMN_COST,
-                                                            COLUMN_FAILED, COLUMN_LOST_WORK};
+    static const enum optional_column REPLACED_BY_GOAL[] = {
+        COLUMN_PRICE, COLUMN_COST, COLUMN_YEARLY_COST, COLUMN_FAILED, COLUMN_LOST_WORK};
     for (size_t index = 0; index < LENGTH(REPLACED_BY_GOAL); index++) {
         enum optional_column column = REPLACED_BY_GOAL[index];
         if (study_is_about(table->study, COLUMNS[column].figure))
@@ -126,6 +141,10 @@ static struct points_table table_of(const json_t *study)
             table.shows_intervals = true;
         if (json_object_get(point, "goals"))
             table.shows_goals = true;
+        else if (*json_text(point, "shortfall"))
+            table.shows_shortfalls = true;
+        if (frontier_place(point) > 0)
+            table.shows_frontier = true;
 
         const json_t *change = change_of(study, point);
         if (change)
@@ -146,6 +165,11 @@ static const char *title_of_figure(const char *name)
     return name;
 }
 
+static bool column_has_interval(const struct points_table *table, enum optional_column column)
+{
+    return column == COLUMN_YEARLY_COST && table->shows[column] && table->shows_intervals;
+}
+
 static void add_titles(struct sheet *sheet, const struct points_table *table)
 {
     const json_t *axes = json_object_get(table->study, "vary");
@@ -157,9 +181,12 @@ static void add_titles(struct sheet *sheet, const struct points_table *table)
 
     sheet_cell(sheet, "load");
     sheet_cell(sheet, "use");
-    for (enum optional_column column = 0; column < OPTIONAL_COLUMNS; column++)
+    for (enum optional_column column = 0; column < OPTIONAL_COLUMNS; column++) {
         if (table->shows[column])
             sheet_cell(sheet, COLUMNS[column].title);
+        if (column_has_interval(table, column))
+            sheet_cell(sheet, "+/-");
+    }
 
     for (index = 0; study_shown_figure(table->study, index); index++) {
         const char *name = study_shown_figure(table->study, index);
@@ -170,6 +197,10 @@ static void add_titles(struct sheet *sheet, const struct points_table *table)
 
     if (table->shows_goals)
         sheet_cell(sheet, "goals");
+    if (table->shows_shortfalls)
+        sheet_cell(sheet, "ruled out");
+    if (table->shows_frontier)
+        sheet_cell(sheet, "frontier");
     if (table->shows_change)
         sheet_cell(sheet, "change");
 }
@@ -178,25 +209,10 @@ static void add_titles(struct sheet *sheet, const struct points_table *table)
 static const char *change_words(struct sheet *sheet, const json_t *study, const json_t *point)
 {
     const json_t *change = change_of(study, point);
-    double mean = figure_in(change, "versus.differences.*", "mean");
-    if (isnan(mean))
-        return "";
-
-    const json_t *high = json_array_get(json_object_get(change, "ci95"), 1);
-    double half_width = high ? json_number_value(high) - mean : 0;
-    if (mean == 0 && half_width == 0)
-        return "none";
-    if (flag_is_set(change, "within_noise"))
+    const char *words = difference_words(sheet, change, study_shown_figure(study, 0));
+    if (flag_is_set(change, "within_noise") && strcmp(words, "none") != 0)
         return "within noise";
-
-    const char *figure = study_shown_figure(study, 0);
-    char sign = mean < 0 ? '-' : '+';
-    const char *text = sheet_format(sheet, "%c%s", sign,
-                                    figure_value_phrase(sheet->currency, figure, fabs(mean)).text);
-    if (half_width > 0)
-        return sheet_format(sheet, "%s +/- %s", text,
-                            figure_value_phrase(sheet->currency, figure, half_width).text);
-    return text;
+    return words;
 }
 
 static void add_row(struct sheet *sheet, const struct points_table *table, const json_t *point)
@@ -215,9 +231,13 @@ static void add_row(struct sheet *sheet, const struct points_table *table, const
         sheet_cell(sheet, human_percent(peak_offered_load(point)).text);
     const char *use = jobs_want_gpus(point) ? "utilization.gpu" : "utilization.cpu";
     sheet_cell(sheet, figure_text(sheet, point, use));
-    for (enum optional_column column = 0; column < OPTIONAL_COLUMNS; column++)
+    for (enum optional_column column = 0; column < OPTIONAL_COLUMNS; column++) {
+        const char *figure = COLUMNS[column].figure;
         if (table->shows[column])
-            sheet_cell(sheet, figure_text(sheet, point, COLUMNS[column].figure));
+            sheet_cell(sheet, figure_text(sheet, point, figure));
+        if (column_has_interval(table, column))
+            sheet_cell(sheet, money_text(sheet, round(half_width_of(point, figure))));
+    }
 
     for (size_t index = 0; study_shown_figure(table->study, index); index++) {
         const char *name = study_shown_figure(table->study, index);
@@ -228,8 +248,12 @@ static void add_row(struct sheet *sheet, const struct points_table *table, const
                        figure_value_phrase(sheet->currency, name, half_width_of(point, name)).text);
     }
 
-    if (table->shows_goals)
+    if (table->shows_goals || table->shows_shortfalls)
         sheet_cell(sheet, point_verdict_words(point));
+    if (table->shows_frontier) {
+        size_t place = frontier_place(point);
+        sheet_cell(sheet, place > 0 ? sheet_format(sheet, "%zu", place) : "");
+    }
     if (table->shows_change)
         sheet_cell(sheet, change_words(sheet, table->study, point));
 }
@@ -267,6 +291,12 @@ static void add_notes(struct sheet *sheet, const struct points_table *table)
 {
     if (table->shows_intervals)
         sheet_note(sheet, INTERVAL_NOTE);
+    if (table->shows_frontier)
+        sheet_note(sheet, sheet_format(sheet,
+                                       "The frontier is numbered from the cheapest: no other "
+                                       "setting has a lower %s for as little.",
+                                       figure_label(&sheet->arena,
+                                                    json_text(table->study, "frontier_figure"))));
     if (table->shows_change)
         add_change_note(sheet, table);
 

@@ -6,6 +6,7 @@
 #include "cli/summary/points.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/sweep_choice.h"
+#include "cli/summary/sweep_frontier.h"
 #include "cli/summary/words.h"
 
 // Sharing does harm if it cuts short more than one job in so many, or this fraction of the work.
@@ -81,8 +82,7 @@ static bool is_better(const json_t *point, const json_t *other)
     if (rejected != other_rejected)
         return rejected < other_rejected;
 
-    return figure_get(point, "cluster.price_per_hour") <
-           figure_get(other, "cluster.price_per_hour");
+    return yearly_cost(point) < yearly_cost(other);
 }
 
 // The points that meet the goals.
@@ -140,7 +140,7 @@ static const json_t *answer_on_goals(struct sheet *sheet, const json_t *sweep)
         return NULL;
     }
 
-    const char *choice = points_differ_in(points, "cluster.price_per_hour") ? "cheapest" : "first";
+    const char *choice = points_differ_in_cost(points) ? "cheapest" : "first";
     if (passing.any_rejects_jobs && figure_get(best, "jobs.rejected") == 0)
         choice = sheet_format(sheet, "%s that rejects no job", choice);
     else if (passing.any_loses_work)
@@ -150,6 +150,7 @@ static const json_t *answer_on_goals(struct sheet *sheet, const json_t *sweep)
         const char *opening = sheet_format(sheet, "Take %s: no other setting keeps",
                                            qualified_point_words(sheet, best));
         set_answer_on_goals(sheet, best, opening, ".");
+        sheet_explain(sheet, rent_sentence(sheet, best));
         return best;
     }
 
@@ -158,6 +159,8 @@ static const json_t *answer_on_goals(struct sheet *sheet, const json_t *sweep)
     const char *after =
         sheet_format(sheet, "; the %s is %s.", choice, qualified_point_words(sheet, best));
     set_answer_on_goals(sheet, best, before, after);
+    sheet_explain(sheet, rent_sentence(sheet, best));
+    explain_cost_noise(sheet, sweep, best);
     return best;
 }
 
@@ -176,7 +179,15 @@ static const json_t *answer(struct sheet *sheet, const json_t *sweep)
         return answer_on_goals(sheet, sweep);
     if (study_topic_of(sweep) == TOPIC_SHARING)
         return answer_on_sharing(sheet, sweep);
-    return answer_without_goals(sheet, sweep);
+
+    json_t *frontier = sweep_frontier(sweep);
+    const json_t *chosen;
+    if (json_array_size(frontier) > 0 && study_topic_of(sweep) == TOPIC_WAITS)
+        chosen = answer_on_frontier(sheet, sweep, frontier);
+    else
+        chosen = answer_without_goals(sheet, sweep);
+    json_decref(frontier);
+    return chosen;
 }
 
 static bool all_points_share(const json_t *points, const char *key)
@@ -196,6 +207,8 @@ static void add_assumptions(struct sheet *sheet, const json_t *points)
         sheet_fact(sheet, "Cluster", cluster_words(sheet, json_array_get(points, 0)));
     if (all_points_share(points, "policy"))
         add_policy_fact(sheet, json_array_get(points, 0));
+    const json_t *last = json_array_get(points, json_array_size(points) - 1);
+    add_rent_assumption(sheet, point_scales(last) ? last : json_array_get(points, 0));
     sheet_section(sheet, before);
 }
 

@@ -110,7 +110,10 @@ static double allowance(const struct ranking *ranking, double value, double frac
 // By price, and among equals by hardware, as a plan ranks its candidates.
 static bool is_smaller(const json_t *point, const json_t *other)
 {
-    static const char *const SIZES[] = {"cluster.price_per_hour", "cluster.gpus", "cluster.cpus"};
+    static const char *const SIZES[] = {"cluster.gpus", "cluster.cpus"};
+
+    if (yearly_cost(point) < yearly_cost(other) || yearly_cost(point) > yearly_cost(other))
+        return yearly_cost(point) < yearly_cost(other);
     for (size_t index = 0; index < LENGTH(SIZES); index++) {
         double size = figure_get(point, SIZES[index]);
         double other_size = figure_get(other, SIZES[index]);

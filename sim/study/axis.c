@@ -4,6 +4,7 @@
 
 #include "base/util/decimal.h"
 #include "base/util/format.h"
+#include "base/util/quantity.h"
 #include "base/util/units.h"
 #include "sim/scenario/decision_keys.h"
 
@@ -29,6 +30,33 @@ static bool read_number(const char *text, struct number_with_unit *value)
     return value->number < INT64_MAX && !has_more_digits;
 }
 
+// In microseconds; 0 if it is not a unit of time.
+static int64_t length_of_unit(const char *unit)
+{
+    struct error ignored;
+    int64_t length;
+    if (!*unit ||
+        !quantity_parse(QUANTITY_DURATION, phrase_of("1%.8s", unit).text, &length, &ignored))
+        return 0;
+    return length;
+}
+
+// Writes the number in the other's unit, if it is a bare 0, or if that is a shorter unit of time.
+static void adopt_unit(struct number_with_unit *value, const struct number_with_unit *other)
+{
+    if (value->number == 0 && !*value->unit)
+        value->unit = other->unit;
+
+    int64_t length = length_of_unit(value->unit);
+    int64_t other_length = length_of_unit(other->unit);
+    if (other_length == 0 || length <= other_length)
+        return;
+
+    int64_t factor = length / other_length;
+    if (value->number <= INT64_MAX / factor)
+        *value = (struct number_with_unit){.number = value->number * factor, .unit = other->unit};
+}
+
 // Reads FIRST..LAST[:STEP]. The text is cut up in place, and the axis borrows from it.
 static bool read_range(struct axis *axis, char *text, struct error *error)
 {
@@ -43,6 +71,12 @@ static bool read_range(struct axis *axis, char *text, struct error *error)
     if (!read_number(text, &first) || !read_number(last_text, &last) ||
         (step_text && !read_number(step_text, &step)))
         return fail(error, "a range is like 4..64, 0.5..2:0.25 or 64GiB..512GiB:64GiB");
+
+    // As in 0..2h:10m. Only the step may be left without a unit.
+    struct number_with_unit *parts[] = {&first, &last, &step};
+    for (size_t part = 0; part < LENGTH(parts); part++)
+        for (size_t other = 0; other < LENGTH(parts); other++)
+            adopt_unit(parts[part], parts[other]);
 
     bool step_has_other_unit = step.unit[0] != '\0' && strcmp(first.unit, step.unit) != 0;
     if (strcmp(first.unit, last.unit) != 0 || step_has_other_unit)
@@ -60,6 +94,7 @@ static bool read_range(struct axis *axis, char *text, struct error *error)
 
     axis->count = (size_t)step_count + 1;
     axis->is_ordered = true;
+    axis->is_rising = true;
     axis->range.first = first.number;
     axis->range.step = step.number;
     axis->range.unit = first.unit;
@@ -115,6 +150,21 @@ static bool are_rising_numbers(const char *const *values, size_t count)
     return true;
 }
 
+static bool are_rising_durations(const char *const *values, size_t count)
+{
+    int64_t previous = -1;
+    for (size_t index = 0; index < count; index++) {
+        struct error ignored;
+        int64_t duration = NEVER;
+        bool is_duration = strcmp(values[index], "never") == 0 ||
+                           quantity_parse(QUANTITY_DURATION, values[index], &duration, &ignored);
+        if (!is_duration || duration <= previous)
+            return false;
+        previous = duration;
+    }
+    return true;
+}
+
 static bool read_list(struct axis *axis, const char *text, struct arena *arena, struct error *error)
 {
     size_t max_values = strlen(text) + 1;
@@ -140,6 +190,7 @@ static bool read_list(struct axis *axis, const char *text, struct arena *arena, 
 
     axis->listed = values;
     axis->is_ordered = are_rising_numbers(values, axis->count);
+    axis->is_rising = axis->is_ordered || are_rising_durations(values, axis->count);
     return true;
 }
 

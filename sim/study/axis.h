@@ -12,6 +12,7 @@ struct axis {
     struct origin origin;
     size_t count;    // of its values
     bool is_ordered; // the values are rising numbers, all with the same unit or with none
+    bool is_rising;  // they are that, or rising durations in several units
 
     // The values as the user listed them; NULL for a range.
     const char *const *listed;

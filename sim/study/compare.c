@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "sim/study/compare_choice.h"
+#include "sim/study/compare_doubts.h"
 #include "sim/study/compare_growth.h"
 #include "sim/study/compare_hardware.h"
 #include "sim/study/compare_option.h"
@@ -240,10 +241,11 @@ static json_t *decide(struct comparison *comparison, struct points *played)
         json_put(options, comparison_option_name(comparison, option), described);
         if (json_is_true(json_object_get(described, "random")))
             json_put(summary, "random", json_true());
-        points_add_copy(played, &comparison->cache.runs.list.items[option]);
+        points_add_copy(played, &comparison->cache.runs, option);
     }
 
     add_choice(comparison, best, summary);
+    json_put(summary, "undecided", comparison_doubts(comparison, options, best));
 
     // Of the second comparison, in which the unexplained waits are kept, only the choice is shown.
     if (comparison->study->unexplained != UNEXPLAINED_KEPT)

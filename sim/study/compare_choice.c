@@ -60,6 +60,19 @@ static double unserved_jobs(const json_t *summary)
     return figure_get(summary, "jobs.rejected") + figure_get(summary, "jobs.stranded");
 }
 
+// The time over which rent is spread. If there is none, the longest that any option has measured.
+static double find_cost_period(struct comparison *comparison)
+{
+    double longest = 0;
+    double of_rent = 0;
+    for (size_t option = 0; option < comparison_option_count(comparison); option++) {
+        const json_t *summary = option_summary(comparison, option, NO_SPEED_ERROR);
+        longest = fmax(longest, figure_get(summary, "measured_time"));
+        of_rent = fmax(of_rent, figure_get(summary, "spending.period"));
+    }
+    return of_rent > 0 ? of_rent : longest;
+}
+
 void comparison_simulate_options(struct comparison *comparison)
 {
     ARRAY(struct point_key) keys = {0};
@@ -68,12 +81,11 @@ void comparison_simulate_options(struct comparison *comparison)
     point_cache_fetch(&comparison->cache, keys.items, keys.count);
     array_free(&keys);
 
+    comparison->cost_period = find_cost_period(comparison);
     comparison->least_unserved = INFINITY;
     comparison->least_lost_work = INFINITY;
     for (size_t option = 0; option < comparison_option_count(comparison); option++) {
         const json_t *summary = option_summary(comparison, option, NO_SPEED_ERROR);
-        comparison->cost_period =
-            fmax(comparison->cost_period, figure_get(summary, "measured_time"));
         if (!option_is_within_budget(comparison, option))
             continue;
 
@@ -117,9 +129,13 @@ static double years_lasted(struct comparison *comparison, size_t option, struct 
     return lifespan_years(growth_search(comparison, key_of(comparison, option, error)));
 }
 
-static double hourly_cost(struct comparison *comparison, size_t option)
+// Slower nodes are rented for longer. A fixed cluster's price needs no new runs.
+static double hourly_cost(struct comparison *comparison, size_t option, struct speed_error error)
 {
-    return figure_get(option_summary(comparison, option, NO_SPEED_ERROR), "cost_per_hour");
+    const json_t *summary = option_summary(comparison, option, NO_SPEED_ERROR);
+    if (!spending_varies(summary))
+        return figure_get(summary, "cluster.price_per_hour");
+    return figure_get(option_summary(comparison, option, error), YEARLY_COST_FIGURE) * HOUR / YEAR;
 }
 
 double option_figure(struct comparison *comparison, size_t option, struct speed_error error,
@@ -131,7 +147,7 @@ double option_figure(struct comparison *comparison, size_t option, struct speed_
         return years_lasted(comparison, option, error);
 
     double seconds = strcmp(name, COST_FIGURE) == 0 ? comparison->cost_period : in_seconds(YEAR);
-    return hourly_cost(comparison, option) * seconds / in_seconds(HOUR);
+    return hourly_cost(comparison, option, error) * seconds / in_seconds(HOUR);
 }
 
 const char *option_shortfall(struct comparison *comparison, size_t option, struct speed_error error)
@@ -150,16 +166,19 @@ const char *option_shortfall(struct comparison *comparison, size_t option, struc
 
 static bool adds_unpriced_hardware(struct comparison *comparison, size_t option)
 {
-    return compare_amounts(hourly_cost(comparison, option), hourly_cost(comparison, 0)) == 0;
+    return compare_amounts(hourly_cost(comparison, option, NO_SPEED_ERROR),
+                           hourly_cost(comparison, 0, NO_SPEED_ERROR)) == 0;
 }
 
 // Less than 0 if the first is cheaper. Where no price tells them apart from the scenario as it is,
 // the smaller cluster counts as the cheaper, as in a plan.
-static int compare_costs(struct comparison *comparison, size_t option, size_t other)
+static int compare_costs(struct comparison *comparison, size_t option, size_t other,
+                         struct speed_error error)
 {
     static const char *const SIZES[] = {"cluster.gpus", "cluster.cpus"};
 
-    int order = compare_amounts(hourly_cost(comparison, option), hourly_cost(comparison, other));
+    int order = compare_amounts(hourly_cost(comparison, option, error),
+                                hourly_cost(comparison, other, error));
     if (order == 0)
         order = compare_amounts(purchase_of(comparison, option), purchase_of(comparison, other));
     if (order != 0 || !adds_unpriced_hardware(comparison, option))
@@ -175,7 +194,7 @@ static int compare_costs(struct comparison *comparison, size_t option, size_t ot
 
 bool options_cost_the_same(struct comparison *comparison, size_t option, size_t other)
 {
-    return compare_costs(comparison, option, other) == 0;
+    return compare_costs(comparison, option, other, NO_SPEED_ERROR) == 0;
 }
 
 // With goals the cheaper wins, then the one that lasts longer, and then the shorter turnaround.
@@ -183,7 +202,7 @@ bool options_cost_the_same(struct comparison *comparison, size_t option, size_t 
 static bool is_better(struct comparison *comparison, size_t option, size_t other,
                       struct speed_error error)
 {
-    int cost_order = compare_costs(comparison, option, other);
+    int cost_order = compare_costs(comparison, option, other, error);
     if (comparison_has_goals(comparison) && cost_order != 0)
         return cost_order < 0;
 
@@ -210,7 +229,7 @@ size_t comparison_choose(struct comparison *comparison, struct speed_error error
             continue;
 
         // An option that cannot win need not be simulated at another speed.
-        bool is_dearer = best != NO_OPTION && compare_costs(comparison, option, best) > 0;
+        bool is_dearer = best != NO_OPTION && compare_costs(comparison, option, best, error) > 0;
         if (is_dearer && comparison_has_goals(comparison))
             continue;
 

@@ -108,6 +108,7 @@ json_t *growth_curve(const struct comparison *comparison, size_t option)
         json_put_number(moment, "years", (double)tenths / TENTHS_PER_YEAR);
         json_put_number(moment, "load", key.growth);
         json_put_number(moment, "overloaded", figure_get(summary, "overloaded"));
+        json_put_number(moment, YEARLY_COST_FIGURE, figure_get(summary, YEARLY_COST_FIGURE));
         json_put(moment, "goals", json_deep_copy(json_object_get(summary, "goals")));
         json_array_append_new(curve, moment);
     }

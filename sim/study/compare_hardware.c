@@ -85,6 +85,8 @@ static void add_pool(json_t *option, const struct scenario *as_is, const struct 
     json_put_number(item, "nodes", (double)after.nodes);
     json_put_number(item, "added", (double)(after.nodes - kept));
     json_put_number(item, "removed", (double)(before.nodes - kept));
+    if (pool->autoscale.is_on)
+        json_put_number(item, "min", (double)after.min_nodes);
     add_node_facts(item, pool);
     json_put(item, "stream_speeds", stream_speeds(&scenario->mix, pool));
     json_put(item, "partitions", partitions_of_pool(&scenario->cluster_config, name));

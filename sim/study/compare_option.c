@@ -48,24 +48,28 @@ static void add_lifespan(struct comparison *comparison, size_t option, json_t *s
     json_put(summary, "growth", growth_curve(comparison, option));
 }
 
-// Makes the cost of a cluster or a pool cover the comparison's period, and not that of its own
-// runs.
-static void scale_cost(json_t *figures, json_t *intervals, double factor)
+// Makes the cost of each pool cover the comparison's period, and not that of its own runs.
+static void restate_pool_costs(const struct comparison *comparison, json_t *summary)
 {
-    double cost = json_number_at(figures, COST_FIGURE);
-    if (isfinite(cost * factor))
-        json_put_number(figures, COST_FIGURE, cost * factor);
-    json_object_del(intervals, COST_FIGURE);
+    const char *name;
+    json_t *pool;
+    json_object_foreach (json_object_get(summary, "pools"), name, pool) {
+        double factor = comparison->cost_period / figure_get(summary, "measured_time");
+        double cost = json_number_at(pool, COST_FIGURE) * factor;
+        const json_t *spending = json_object_get(json_find(summary, "spending.pools"), name);
+        if (spending)
+            cost = json_number_at(spending, YEARLY_COST_FIGURE) * comparison->cost_period /
+                   in_seconds(YEAR);
+
+        if (isfinite(cost))
+            json_put_number(pool, COST_FIGURE, cost);
+        json_object_del(json_object_get(json_find(summary, "ci95.pools"), name), COST_FIGURE);
+    }
 }
 
 static void add_costs(struct comparison *comparison, size_t option, json_t *summary)
 {
-    double factor = comparison->cost_period / figure_get(summary, "measured_time");
-    const char *name;
-    json_t *pool;
-    json_object_foreach (json_object_get(summary, "pools"), name, pool)
-        scale_cost(pool, json_object_get(json_find(summary, "ci95.pools"), name), factor);
-
+    restate_pool_costs(comparison, summary);
     json_object_del(json_object_get(summary, "ci95"), COST_FIGURE);
     json_put_number(summary, COST_FIGURE,
                     option_figure(comparison, option, NO_SPEED_ERROR, COST_FIGURE));

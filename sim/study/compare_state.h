@@ -3,13 +3,14 @@
 #pragma once
 
 #include "sim/study/point_cache.h"
+#include "sim/study/spending.h"
 
 #define NO_OPTION SIZE_MAX
 
-// Figures of an option that no single run has. A goal may be on these too.
+// Figures of an option that no single run has. A goal may be on these too, and on its
+// YEARLY_COST_FIGURE.
 #define PURCHASE_FIGURE "purchase"
 #define LASTS_FIGURE "lasts"
-#define YEARLY_COST_FIGURE "cost_per_year"
 #define COST_FIGURE "cost"
 
 struct comparison {

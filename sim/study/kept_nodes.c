@@ -16,6 +16,7 @@ struct whole_pool whole_pool_find(const struct cluster *cluster, const char *nam
         if (whole.nodes == 0)
             whole.part = part;
         whole.nodes += part->nodes;
+        whole.min_nodes += part->autoscale.is_on ? part->autoscale.min : part->nodes;
     }
     return whole;
 }
@@ -36,6 +37,9 @@ bool pools_run_alike(const struct pool *pool, const struct pool *other)
 // Without a price of its own, a change to the CPUs, the memory or the speed is only a "what if".
 static bool is_same_hardware(const struct pool *before, const struct pool *after)
 {
+    // Nodes that were rented must yet be bought.
+    if (before->autoscale.is_on && before->purchase_price == 0 && after->purchase_price > 0)
+        return false;
     if (before->purchase_price == after->purchase_price)
         return have_same_gpus(before, after);
     return pools_run_alike(before, after) && before->memory == after->memory;
@@ -63,7 +67,9 @@ static double mean_hourly_price(const struct cluster *as_is, const struct cluste
     struct whole_pool after = whole_pool_find(cluster, part->name);
     int64_t kept = kept_nodes_count(before, after);
     double price = pool_hourly_price(part);
-    if (kept == 0 || kept == after.nodes)
+
+    // A pool that scales has no old nodes: each is launched at the present price.
+    if (kept == 0 || kept == after.nodes || part->autoscale.is_on)
         return price;
 
     double share_kept = (double)kept / (double)after.nodes;

@@ -6,7 +6,8 @@
 // All the parts of one pool in one cluster.
 struct whole_pool {
     const struct pool *part; // the first that has nodes, or else any; NULL if there is no such pool
-    int64_t nodes;
+    int64_t nodes;           // the most that it may have
+    int64_t min_nodes;
 };
 
 struct whole_pool whole_pool_find(const struct cluster *cluster, const char *name);

@@ -9,6 +9,7 @@
 //  4. Confirm the result on fresh seeds. The lowest value that passed is likely to have been lucky
 //     on the search's seeds, and fresh ones have no such bias. If it fails, move up until one
 //     holds.
+//     Where nodes are rented, go on from there to the cheapest good value (plan_least_cost.c).
 //  5. Take the cheapest of the lines' results as the answer.
 //  6. Check a few values above the answer, and search for how far the workload can grow on it.
 //  7. If there is no answer, or its growth has an end, find out whether restrictions are why.
@@ -20,20 +21,34 @@
 #include <fnmatch.h>
 #include <math.h>
 
+#include "base/metrics/summary.h"
 #include "base/util/memory.h"
 #include "sim/study/compare_hardware.h"
+#include "sim/study/plan_least_cost.h"
+#include "sim/study/plan_ownership.h"
 #include "sim/study/plan_search.h"
 #include "sim/study/restriction_trial.h"
+#include "sim/study/spending.h"
 
 enum { MAX_LINES = 1000 };
 
+// Whether the cost may be least at some value other than the lowest.
+static bool searches_cost(const struct study *study)
+{
+    if (!key_keeps_jobs(study->axes[study->main_axis].key))
+        return false;
+    return study_rents_at(study, 0) || study_rents_at(study, study->point_count - 1);
+}
+
 bool plan_check(const struct study *study, struct error *error)
 {
-    if (study->goals.count == 0)
-        return fail(error, "a plan needs something to meet; add such as --goal 'wait.p95<30m'");
+    if (study->goals.count == 0 && !searches_cost(study))
+        return fail(error,
+                    "a plan needs something to meet; add such as --goal 'wait.p95<30m'. "
+                    "Without a goal it finds the least cost, if a pool scales and has a price");
 
     const struct axis *searched = &study->axes[study->main_axis];
-    if (!searched->is_ordered)
+    if (!searched->is_rising)
         return fail_at(error, searched->origin,
                        "a plan searches through rising numbers in one unit, as "
                        "in 4..64 or 4,8,16; `sweep` compares other values");
@@ -49,12 +64,6 @@ bool plan_check(const struct study *study, struct error *error)
 static json_t *copy_part(const json_t *summary, const char *path)
 {
     return json_deep_copy(json_find(summary, path));
-}
-
-// A new object with the value of each varied key at a point.
-static json_t *varied_values(struct plan_grid *grid, size_t line, size_t value)
-{
-    return copy_part(plan_grid_summary(grid, line, value, SEARCH_SEEDS), "set");
 }
 
 // The GPUs of the nodes that the point's `cluster.POOL.nodes` keys count; null if it has no such
@@ -82,7 +91,8 @@ static json_t *gpus_of_varied_nodes(const struct plan_grid *grid, size_t point)
 // The verdicts on the goals on fresh seeds; null if the seed makes no difference.
 static json_t *fresh_verdicts(struct plan_grid *grid, struct plan_candidate best)
 {
-    if (!plan_summary_is_random(plan_grid_summary(grid, best.line, best.value, SEARCH_SEEDS)))
+    const json_t *summary = plan_grid_summary(grid, best.line, best.value, SEARCH_SEEDS);
+    if (!plan_summary_is_random(summary) || grid->study->goals.count == 0)
         return json_null();
     return copy_part(plan_grid_summary(grid, best.line, best.value, FRESH_SEEDS), "goals");
 }
@@ -92,7 +102,7 @@ static json_t *unconfirmed_point(struct plan_grid *grid, struct plan_candidate b
 {
     if (best.search_value == best.value)
         return json_null();
-    return varied_values(grid, best.line, best.search_value);
+    return plan_grid_values(grid, best.line, best.search_value);
 }
 
 // The points just above the answer that fail, though they are larger.
@@ -104,7 +114,7 @@ static json_t *failing_neighbours(struct plan_grid *grid, struct plan_candidate 
         if (value > grid->top)
             break;
         if (!plan_point_passes(grid, best.line, value))
-            json_array_append_new(failing, varied_values(grid, best.line, value));
+            json_array_append_new(failing, plan_grid_values(grid, best.line, value));
     }
     return failing;
 }
@@ -117,42 +127,67 @@ static json_t *try_top_without_restrictions(struct plan_grid *grid, size_t line,
     return try_without_restrictions(&grid->cache, key);
 }
 
-static json_t *describe_answer(struct plan_grid *grid, struct plan_candidate best)
+// Adds how far the workload can grow before a goal is missed.
+static void add_growth(struct plan_grid *grid, struct plan_candidate best, json_t *answer)
 {
-    size_t point = plan_grid_point(grid, best.line, best.value);
-    const json_t *summary = plan_grid_summary(grid, best.line, best.value, SEARCH_SEEDS);
-
-    json_t *answer = json_object();
-    json_put(answer, "price_per_hour", copy_part(summary, "cluster.price_per_hour"));
-    json_put(answer, "gpus", gpus_of_varied_nodes(grid, point));
-    json_put(answer, "cost", copy_part(summary, "cost"));
-    json_put(answer, "goals", copy_part(summary, "goals"));
-
-    json_put(answer, "fresh_goals", fresh_verdicts(grid, best));
-    json_put(answer, "unconfirmed", unconfirmed_point(grid, best));
-    json_put(answer, "is_lowest_tried", json_boolean(best.value == 0));
-    json_put(answer, "larger_that_fail", failing_neighbours(grid, best));
-
-    struct growth_margin margin = plan_search_growth(grid, point);
-    if (margin.is_measured)
-        json_put_number(answer, "growth", margin.fraction);
-    else
-        json_put(answer, "growth", json_null());
+    struct point_key key = plan_grid_key(grid, best.line, best.value);
+    struct growth_margin margin = {0};
+    if (grid->study->goals.count > 0)
+        margin = plan_search_growth(grid, key.point);
+    json_put(answer, "growth", margin.is_measured ? json_of_number(margin.fraction) : NULL);
     json_put(answer, "growth_is_at_least", json_boolean(margin.is_lower_bound));
 
     json_t *restrictions = NULL;
     if (margin.is_measured && !margin.is_lower_bound)
         restrictions = try_top_without_restrictions(grid, best.line, margin.too_much);
     json_put(answer, "growth_restrictions", restrictions);
+
+    // More work means more rent.
+    key.growth = margin.enough;
+    const json_t *grown = point_cache_find(&grid->cache, key);
+    if (spending_varies(grown))
+        json_put(json_put(answer, "grown", json_object()), YEARLY_COST_FIGURE,
+                 copy_part(grown, YEARLY_COST_FIGURE));
+}
+
+// A cluster that scales has a price only on average.
+static json_t *hourly_cost(const json_t *summary)
+{
+    if (!spending_varies(summary))
+        return copy_part(summary, "cluster.price_per_hour");
+    return json_of_number(figure_get(summary, YEARLY_COST_FIGURE) * HOUR / YEAR);
+}
+
+static json_t *describe_answer(struct plan_grid *grid, struct plan_candidate best)
+{
+    size_t point = plan_grid_point(grid, best.line, best.value);
+    const json_t *summary = plan_grid_summary(grid, best.line, best.value, SEARCH_SEEDS);
+
+    json_t *answer = json_object();
+    json_put(answer, "price_per_hour", hourly_cost(summary));
+    json_put(answer, "gpus", gpus_of_varied_nodes(grid, point));
+    json_put(answer, "cost", copy_part(summary, "cost"));
+    json_put(answer, YEARLY_COST_FIGURE, copy_part(summary, YEARLY_COST_FIGURE));
+    json_put(answer, "goals", copy_part(summary, "goals"));
+
+    json_put(answer, "fresh_goals", fresh_verdicts(grid, best));
+    json_put(answer, "unconfirmed", unconfirmed_point(grid, best));
+    json_put(answer, "is_lowest_tried", json_boolean(best.value == 0));
+    json_put(answer, "larger_that_fail", failing_neighbours(grid, best));
+    add_growth(grid, best, answer);
+
+    if (best.is_least_cost)
+        json_put(answer, "least_cost", plan_describe_least_cost(grid, best));
+    if (best.is_least_cost && plan_grid_searches_nodes(grid))
+        json_put(answer, "ownership", plan_describe_ownership(grid, best));
     return answer;
 }
 
-// The price decides. Ties go to fewer GPUs, then to fewer CPUs, and then to the lower value.
+// The cost decides. Ties go to fewer GPUs, then to fewer CPUs, and then to the lower value.
 static bool is_cheaper(struct plan_grid *grid, struct plan_candidate candidate,
                        struct plan_candidate other)
 {
-    static const char *const COST_FIGURES[] = {"cluster.price_per_hour", "cluster.gpus",
-                                               "cluster.cpus"};
+    static const char *const COST_FIGURES[] = {YEARLY_COST_FIGURE, "cluster.gpus", "cluster.cpus"};
 
     const json_t *summary = plan_grid_summary(grid, candidate.line, candidate.value, SEARCH_SEEDS);
     const json_t *other_summary = plan_grid_summary(grid, other.line, other.value, SEARCH_SEEDS);
@@ -194,9 +229,7 @@ static json_t *start_of_plateau(struct plan_grid *grid, size_t line)
     const json_t *top = plan_grid_summary(grid, line, grid->top, SEARCH_SEEDS);
     size_t start = grid->top;
     for (size_t value = grid->top; value-- > 0;) {
-        struct point_key key = {
-            .point = plan_grid_point(grid, line, value), .seeds = SEARCH_SEEDS, .growth = 1};
-        const json_t *summary = point_cache_find(&grid->cache, key);
+        const json_t *summary = point_cache_find(&grid->cache, plan_grid_key(grid, line, value));
         if (!summary)
             continue;
         if (!json_equal(json_object_get(summary, "goals"), json_object_get(top, "goals")))
@@ -206,14 +239,14 @@ static json_t *start_of_plateau(struct plan_grid *grid, size_t line)
 
     if (start == grid->top)
         return json_null();
-    return varied_values(grid, line, start);
+    return plan_grid_values(grid, line, start);
 }
 
 static json_t *describe_no_answer(struct plan_grid *grid)
 {
     size_t line = line_closest_to_goals(grid);
     json_t *reasons = json_object();
-    json_put(reasons, "top", varied_values(grid, line, grid->top));
+    json_put(reasons, "top", plan_grid_values(grid, line, grid->top));
     json_put(reasons, "same_from", start_of_plateau(grid, line));
     json_put(reasons, "restrictions", try_top_without_restrictions(grid, line, 1));
     return reasons;
@@ -229,15 +262,17 @@ static void add_answer(struct plan_grid *grid, json_t *summary)
         struct plan_candidate candidate;
         if (!plan_search_line(grid, line, &candidate))
             continue;
+        if (plan_line_rents(grid, line))
+            plan_seek_least_cost(grid, &candidate);
 
-        json_array_append_new(candidates, varied_values(grid, line, candidate.value));
+        json_array_append_new(candidates, plan_grid_values(grid, line, candidate.value));
         if (!has_best || is_cheaper(grid, candidate, best))
             best = candidate;
         has_best = true;
     }
 
     if (has_best) {
-        json_put(summary, "best", varied_values(grid, best.line, best.value));
+        json_put(summary, "best", plan_grid_values(grid, best.line, best.value));
         json_put(summary, "answer", describe_answer(grid, best));
         json_put(summary, "hardware",
                  hardware_of_point(grid->study, plan_grid_point(grid, best.line, best.value)));
@@ -274,7 +309,8 @@ static void add_tried_points(struct plan_grid *grid, json_t *summary, struct poi
     ARRAY(struct cached_point) entries = {0};
     for (size_t index = 0; index < cache->entries.count; index++) {
         struct cached_point entry = cache->entries.items[index];
-        if (entry.key.seeds == SEARCH_SEEDS && entry.key.growth == 1 && entry.key.lifted == 0)
+        struct point_key plain = {.point = entry.key.point, .seeds = SEARCH_SEEDS, .growth = 1};
+        if (point_keys_are_same(entry.key, plain))
             array_push(&entries, entry);
     }
     if (entries.count > 0)
@@ -286,7 +322,7 @@ static void add_tried_points(struct plan_grid *grid, json_t *summary, struct poi
         json_array_append_new(points, describe_tried_point(grid, entry));
         if (plan_summary_is_random(entry->summary))
             json_put(summary, "random", json_true());
-        points_add_copy(tried, &cache->runs.list.items[entry->runs_index]);
+        points_add_copy(tried, &cache->runs, entry->runs_index);
     }
     array_free(&entries);
 }
@@ -295,9 +331,19 @@ json_t *plan_find_answer(struct study *study, struct points *tried, struct error
 {
     struct plan_grid grid = plan_grid_init(study, error);
     tried->replications = study->first.replications;
+    bool rents = searches_cost(study);
     if (study->progress) {
-        double runs = plan_search_expected_points(&grid) * (double)tried->replications;
-        study->progress->total = (int64_t)runs * STEPS_PER_RUN;
+        double points = plan_search_expected_points(&grid);
+        if (rents)
+            points +=
+                (double)grid.line_count * PLAN_POINTS_FOR_LEAST_COST + PLAN_POINTS_FOR_OWNERSHIP;
+        study->progress->total = (int64_t)(points * (double)tried->replications) * STEPS_PER_RUN;
+    }
+
+    // The first runs settle over what time a burst's rent is spread, so they include the slowest.
+    if (rents && grid.top > 0) {
+        struct point_key ends[] = {plan_grid_key(&grid, 0, 0), plan_grid_key(&grid, 0, grid.top)};
+        point_cache_fetch(&grid.cache, ends, LENGTH(ends));
     }
 
     json_t *summary = study_heading(study, "plan");

@@ -1,12 +1,12 @@
-// Searches a study for the smallest value of one key that meets its goals. plan.c opens with the
-// method, and docs/capacity.md explains it to users.
+// Searches a study for the smallest value of one key that meets its goals, or where nodes are
+// rented for the cheapest. plan.c opens with the method, and docs/capacity.md explains it to users.
 #pragma once
 
 #include "sim/study/points.h"
 #include "sim/study/study.h"
 
-// Fails unless the study has goals, rising numbers to search through, and few enough combinations
-// of its other keys.
+// Fails unless the study has goals or rent, rising numbers to search through, and few enough
+// combinations of its other keys.
 bool plan_check(const struct study *study, struct error *error);
 
 // Searches a study that has passed plan_check. Returns a new summary, or NULL with an error.

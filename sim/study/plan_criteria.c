@@ -1,5 +1,7 @@
 #include "sim/study/plan_criteria.h"
 
+#include <fnmatch.h>
+
 #include "base/metrics/summary.h"
 #include "base/util/memory.h"
 #include "sim/study/loss_limit.h"
@@ -27,11 +29,33 @@ size_t plan_grid_point(const struct plan_grid *grid, size_t line, size_t value)
     return (earlier_axes * value_count + value) * grid->stride + later_axes;
 }
 
+const char *plan_grid_searched_key(const struct plan_grid *grid)
+{
+    return grid->study->axes[grid->study->main_axis].key;
+}
+
+bool plan_grid_searches_nodes(const struct plan_grid *grid)
+{
+    return fnmatch("cluster.*.nodes", plan_grid_searched_key(grid), 0) == 0;
+}
+
+struct point_key plan_grid_key(const struct plan_grid *grid, size_t line, size_t value)
+{
+    return (struct point_key){
+        .point = plan_grid_point(grid, line, value), .seeds = SEARCH_SEEDS, .growth = 1};
+}
+
+json_t *plan_grid_values(struct plan_grid *grid, size_t line, size_t value)
+{
+    const json_t *summary = plan_grid_summary(grid, line, value, SEARCH_SEEDS);
+    return json_deep_copy(json_object_get(summary, "set"));
+}
+
 const json_t *plan_grid_summary(struct plan_grid *grid, size_t line, size_t value,
                                 enum seed_set seeds)
 {
-    struct point_key key = {
-        .point = plan_grid_point(grid, line, value), .seeds = seeds, .growth = 1};
+    struct point_key key = plan_grid_key(grid, line, value);
+    key.seeds = seeds;
     return point_cache_get(&grid->cache, key);
 }
 
@@ -40,9 +64,14 @@ bool plan_summary_is_random(const json_t *summary)
     return json_is_true(json_object_get(summary, "random"));
 }
 
+bool plan_summary_is_overloaded(const json_t *summary)
+{
+    return figure_get(summary, "overloaded") > 0.5;
+}
+
 static bool meets_goals(const json_t *summary)
 {
-    return json_is_true(json_object_get(summary, "meets"));
+    return summary && !json_is_false(json_object_get(summary, "meets"));
 }
 
 // Whether two points differ only in keys that leave the jobs as they are.
@@ -76,10 +105,24 @@ static bool rejects_too_many(struct plan_grid *grid, const json_t *summary, enum
     return false;
 }
 
+// With no goal to bound the waits, a cluster that falls ever further behind would be the cheapest.
+static bool falls_behind(struct plan_grid *grid, const json_t *summary)
+{
+    if (grid->study->goals.count > 0 || !plan_summary_is_overloaded(summary))
+        return false;
+
+    for (size_t line = 0; line < grid->line_count; line++) {
+        const json_t *top = plan_grid_summary(grid, line, grid->top, SEARCH_SEEDS);
+        if (have_same_jobs(summary, top) && !plan_summary_is_overloaded(top))
+            return true;
+    }
+    return false;
+}
+
 // `seeds` are those on which the summary was made.
 static bool summary_passes(struct plan_grid *grid, const json_t *summary, enum seed_set seeds)
 {
-    if (!meets_goals(summary) || loses_work(summary))
+    if (!meets_goals(summary) || loses_work(summary) || falls_behind(grid, summary))
         return false;
     return !rejects_too_many(grid, summary, seeds);
 }
@@ -95,7 +138,7 @@ bool plan_point_is_confirmed(struct plan_grid *grid, size_t line, size_t value)
     const json_t *summary = plan_grid_summary(grid, line, value, SEARCH_SEEDS);
     if (!summary_passes(grid, summary, SEARCH_SEEDS))
         return false;
-    if (!plan_summary_is_random(summary))
+    if (!plan_summary_is_random(summary) || grid->study->goals.count == 0)
         return true;
 
     const json_t *fresh = plan_grid_summary(grid, line, value, FRESH_SEEDS);
@@ -137,6 +180,8 @@ const char *plan_point_shortfall(struct plan_grid *grid, size_t point)
         return "rejections";
     if (loses_work(summary))
         return "lost_work";
+    if (falls_behind(grid, summary))
+        return "overloaded";
 
     key.seeds = FRESH_SEEDS;
     const json_t *fresh = point_cache_find(&grid->cache, key);

@@ -85,7 +85,7 @@ bool plan_search_line(struct plan_grid *grid, size_t line, struct plan_candidate
     if (!find_passing_value(grid, line, &passing))
         return false;
 
-    candidate->line = line;
+    *candidate = (struct plan_candidate){.line = line};
     candidate->search_value = find_lowest_value(grid, line, passing);
     return find_confirmed_value(grid, line, candidate->search_value, &candidate->value);
 }
@@ -111,8 +111,9 @@ static bool growth_changes_workload(struct plan_grid *grid, size_t point, int64_
     key.growth = percent_to_factor(percent);
     const json_t *grown = point_cache_get(&grid->cache, key);
 
-    bool has_same_load =
-        json_equal(json_object_get(base, "offered_load"), json_object_get(grown, "offered_load"));
+    const char *load =
+        json_object_get(base, "offered_load_at_max") ? "offered_load_at_max" : "offered_load";
+    bool has_same_load = json_equal(json_object_get(base, load), json_object_get(grown, load));
     bool has_same_jobs = json_equal(json_object_get(base, "jobs"), json_object_get(grown, "jobs"));
     return !has_same_load || !has_same_jobs;
 }
@@ -145,6 +146,7 @@ struct growth_margin plan_search_growth(struct plan_grid *grid, size_t point)
         .is_measured = true,
         .is_lower_bound = low == high,
         .fraction = percent_to_factor(low - BASE_PERCENT),
+        .enough = percent_to_factor(low),
         .too_much = percent_to_factor(high),
     };
 }

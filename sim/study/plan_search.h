@@ -12,6 +12,7 @@ struct plan_candidate {
     size_t line;
     size_t value;        // the lowest that passed on fresh seeds too
     size_t search_value; // the lowest that passed on the search seeds; at most `value`
+    bool is_least_cost;  // `value` was chosen as the cheapest good one, and not as the lowest
 };
 
 // Returns whether any value on the line is good enough, and if so fills in the candidate.
@@ -22,6 +23,7 @@ struct growth_margin {
     bool is_measured;    // false for a workload that cannot grow
     bool is_lower_bound; // the point still passed at the most growth that is tried
     double fraction;     // 0.25 for a quarter more work
+    double enough;       // the same as a factor
     double too_much;     // the least growth, as a factor, at which the point failed
 };
 

@@ -36,6 +36,7 @@ static bool add_runs_of(struct point_cache *cache, struct point_key key, run_arr
             .growth = key.growth,
             .lifted = key.lifted,
             .speed_error = key.speed_error,
+            .changes = key.changes,
             .figures = &point->runs[index],
         };
         array_push(runs, run);
@@ -58,31 +59,49 @@ void point_cache_fetch(struct point_cache *cache, const struct point_key *keys, 
     if (runs.count > 0 && !cache->failed)
         cache->failed = !study_simulate(cache->study, runs.items, runs.count, cache->error);
 
+    if (runs.count > 0)
+        points_settle_costs(&cache->runs);
     for (size_t index = 0; index < added.count && !cache->failed; index++) {
         struct cached_point entry = added.items[index];
-        const struct point *point = &cache->runs.list.items[entry.runs_index];
-        entry.summary = point_summary(point, cache->runs.replications, cache->study->goals);
+        entry.summary = point_summary(&cache->runs, entry.runs_index, cache->study->goals);
         array_push(&cache->entries, entry);
     }
     array_free(&runs);
     array_free(&added);
 }
 
-static bool are_same_keys(struct point_key key, struct point_key other)
+bool point_keys_are_same(struct point_key key, struct point_key other)
 {
     return key.point == other.point && key.seeds == other.seeds && key.growth == other.growth &&
            key.lifted == other.lifted && key.speed_error.pool == other.speed_error.pool &&
-           key.speed_error.percent == other.speed_error.percent;
+           key.speed_error.percent == other.speed_error.percent && key.changes == other.changes;
+}
+
+static const struct cached_point *find_entry(const struct point_cache *cache, struct point_key key)
+{
+    for (size_t index = 0; index < cache->entries.count; index++) {
+        const struct cached_point *entry = &cache->entries.items[index];
+        if (point_keys_are_same(entry->key, key))
+            return entry;
+    }
+    return NULL;
 }
 
 const json_t *point_cache_find(const struct point_cache *cache, struct point_key key)
 {
-    for (size_t index = 0; index < cache->entries.count; index++) {
-        const struct cached_point *entry = &cache->entries.items[index];
-        if (are_same_keys(entry->key, key))
-            return entry->summary;
-    }
-    return NULL;
+    const struct cached_point *entry = find_entry(cache, key);
+    return entry ? entry->summary : NULL;
+}
+
+json_t *point_cache_differences(const struct point_cache *cache, struct point_key key,
+                                struct point_key other)
+{
+    const struct cached_point *entry = find_entry(cache, key);
+    const struct cached_point *other_entry = find_entry(cache, other);
+    if (!entry || !other_entry)
+        return NULL;
+    return points_differences(&cache->runs, entry->runs_index, other_entry->runs_index,
+                              cache->study->goals);
 }
 
 const json_t *point_cache_get(struct point_cache *cache, struct point_key key)

@@ -20,7 +20,10 @@ struct point_key {
     double growth; // as in struct mix_options: 1 for the workload as it is
     restriction_set lifted;
     struct speed_error speed_error;
+    const struct point_changes *changes; // or NULL; they are told apart by their address
 };
+
+bool point_keys_are_same(struct point_key key, struct point_key other);
 
 struct cached_point {
     struct point_key key;
@@ -50,3 +53,7 @@ const json_t *point_cache_get(struct point_cache *cache, struct point_key key);
 
 // The summary of a point if it is known, or else NULL. The cache owns it.
 const json_t *point_cache_find(const struct point_cache *cache, struct point_key key);
+
+// As points_differences; NULL unless both points are known.
+json_t *point_cache_differences(const struct point_cache *cache, struct point_key key,
+                                struct point_key other);

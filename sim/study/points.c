@@ -1,12 +1,14 @@
 #include "sim/study/points.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/metrics/average.h"
 #include "base/metrics/interval.h"
 #include "base/metrics/summary.h"
 #include "base/util/memory.h"
 #include "sim/study/loss_limit.h"
+#include "sim/study/spending.h"
 #include "sim/study/trust.h"
 
 struct point *points_add(struct points *points, json_t *heading)
@@ -20,8 +22,12 @@ struct point *points_add(struct points *points, json_t *heading)
     return &array_last(&points->list);
 }
 
-void points_add_copy(struct points *points, const struct point *point)
+void points_add_copy(struct points *points, const struct points *other, size_t index)
 {
+    points->has_rent = other->has_rent;
+    points->burst_period = other->burst_period;
+
+    const struct point *point = &other->list.items[index];
     struct point *copy = points_add(points, json_incref(point->heading));
     for (size_t run = 0; run < points->replications; run++)
         copy->runs[run] = memory_text(point->runs[run]);
@@ -39,14 +45,53 @@ void points_free(struct points *points)
     array_free(&points->list);
 }
 
-// A new list with a tree of figures for each run that the point has.
-static json_t *parse_runs(const struct point *point, size_t replications)
+json_t *points_read_run(const struct points *points, const char *text)
 {
+    json_t *figures = memory_checked(json_loads(text, 0, NULL));
+    spending_add_yearly_costs(figures, points->burst_period);
+    json_t *kept_figures = json_object_get(figures, TRUST_KEPT);
+    if (kept_figures)
+        spending_add_yearly_costs(kept_figures, points->burst_period);
+    return figures;
+}
+
+// A new list with a tree of figures for each run that the point has.
+static json_t *parse_runs(const struct points *points, size_t index)
+{
+    const struct point *point = &points->list.items[index];
     json_t *runs = json_array();
-    for (size_t run = 0; run < replications; run++)
+    for (size_t run = 0; run < points->replications; run++)
         if (point->runs[run])
-            json_array_append_new(runs, memory_checked(json_loads(point->runs[run], 0, NULL)));
+            json_array_append_new(runs, points_read_run(points, point->runs[run]));
     return runs;
+}
+
+// This spares a study of fixed clusters the time that it takes to parse all its runs once more.
+static bool may_have_rent(const struct points *points)
+{
+    for (size_t index = 0; index < points->list.count; index++) {
+        const struct point *point = &points->list.items[index];
+        for (size_t run = 0; run < points->replications; run++)
+            if (point->runs[run] && strstr(point->runs[run], "\"spending\""))
+                return true;
+    }
+    return false;
+}
+
+void points_settle_costs(struct points *points)
+{
+    if (points->has_rent || !may_have_rent(points))
+        return;
+
+    struct burst_test test = {0};
+    for (size_t index = 0; index < points->list.count && !test.some_run_keeps_up; index++) {
+        json_t *runs = parse_runs(points, index);
+        for (size_t run = 0; run < json_array_size(runs); run++)
+            burst_test_add(&test, json_array_get(runs, run));
+        json_decref(runs);
+    }
+    points->has_rent = test.has_rent;
+    points->burst_period = burst_test_period(&test);
 }
 
 static json_t *summarise(const struct point *point, json_t *runs, struct goals goals)
@@ -66,10 +111,10 @@ static json_t *summarise(const struct point *point, json_t *runs, struct goals g
     return summary;
 }
 
-json_t *point_summary(const struct point *point, size_t replications, struct goals goals)
+json_t *point_summary(const struct points *points, size_t index, struct goals goals)
 {
-    json_t *runs = parse_runs(point, replications);
-    json_t *summary = summarise(point, runs, goals);
+    json_t *runs = parse_runs(points, index);
+    json_t *summary = summarise(&points->list.items[index], runs, goals);
     json_decref(runs);
     return summary;
 }
@@ -96,6 +141,7 @@ static json_t *samples_of(const json_t *runs, struct goals goals)
     struct names always = figures_always_compared();
     for (size_t index = 0; index < always.count; index++)
         add_sample(samples, runs, names_at(always, index));
+    add_sample(samples, runs, YEARLY_COST_FIGURE);
     return samples;
 }
 
@@ -177,7 +223,7 @@ static json_t *compare_with_baseline(const struct points *points, size_t index,
 
 static json_t *samples_of_point(const struct points *points, size_t index, struct goals goals)
 {
-    json_t *runs = parse_runs(&points->list.items[index], points->replications);
+    json_t *runs = parse_runs(points, index);
     json_t *samples = samples_of(runs, goals);
     json_decref(runs);
     return samples;
@@ -203,7 +249,7 @@ json_t *points_summary(const struct points *points, struct goals goals, bool com
     json_t *samples = json_array();
     for (size_t index = 0; index < points->list.count; index++) {
         const struct point *point = &points->list.items[index];
-        json_t *runs = parse_runs(point, points->replications);
+        json_t *runs = parse_runs(points, index);
         json_t *summary = summarise(point, runs, goals);
         json_array_append_new(samples, samples_of(runs, goals));
         json_decref(runs);

@@ -20,6 +20,10 @@ struct point {
 struct points {
     size_t replications;
     ARRAY(struct point) list;
+
+    // Set by points_settle_costs; see spending.h.
+    bool has_rent;
+    double burst_period;
 };
 
 // Adds a point without runs and without a baseline, and takes over its heading. The pointer is
@@ -27,14 +31,21 @@ struct points {
 struct point *points_add(struct points *points, json_t *heading);
 
 // Adds a copy of a point of another set, which has as many replications and all its runs.
-void points_add_copy(struct points *points, const struct point *point);
+void points_add_copy(struct points *points, const struct points *other, size_t index);
 
 // Frees the headings and the runs too.
 void points_free(struct points *points);
 
+// Decides from the runs so far over what time rent is spread. Call it before figures are read. Once
+// it has seen a cluster that scales it changes nothing, so that earlier costs stay comparable.
+void points_settle_costs(struct points *points);
+
+// A new tree with the figures of a run, from its text, and with its yearly costs.
+json_t *points_read_run(const struct points *points, const char *text);
+
 // A new summary with the point's heading, the means of its runs, and whether it `meets` the goals.
 // NULL if the point has no runs.
-json_t *point_summary(const struct point *point, size_t replications, struct goals goals);
+json_t *point_summary(const struct points *points, size_t index, struct goals goals);
 
 // A new list with the summary of each point that has runs. With `compares`, each point also has its
 // differences from its baseline under `versus`; for that, every run must be there.

@@ -5,7 +5,6 @@
 #include "base/io/csv_write.h"
 #include "base/metrics/summary.h"
 #include "base/util/intern.h"
-#include "base/util/memory.h"
 
 struct figure_row {
     struct intern columns;       // the dotted names, in the order in which they were first met
@@ -42,12 +41,12 @@ static void set_cells(struct figure_row *row, json_t *tree)
 }
 
 // Fills the row from a run's JSON text. The cells borrow from the new tree that is returned.
-static json_t *read_run(struct figure_row *row, const char *text)
+static json_t *read_run(struct figure_row *row, const struct points *points, const char *text)
 {
     for (size_t column = 0; column < row->cells.count; column++)
         row->cells.items[column] = NULL;
 
-    json_t *tree = memory_checked(json_loads(text, 0, NULL));
+    json_t *tree = points_read_run(points, text);
     set_cells(row, tree);
     return tree;
 }
@@ -58,7 +57,7 @@ static void find_columns(struct figure_row *row, const struct points *points)
         const struct point *point = &points->list.items[index];
         for (size_t run = 0; run < points->replications; run++)
             if (point->runs[run])
-                json_decref(read_run(row, point->runs[run]));
+                json_decref(read_run(row, points, point->runs[run]));
     }
 }
 
@@ -91,7 +90,8 @@ static void write_value(const json_t *value, FILE *file, char after)
         csv_put_plain(file, phrase_of("%.15g", json_number_value(value)).text, after);
 }
 
-static void write_run(struct figure_row *row, const struct point *point, size_t run, FILE *file)
+static void write_run(struct figure_row *row, const struct points *points,
+                      const struct point *point, size_t run, FILE *file)
 {
     const char *key;
     const json_t *value;
@@ -99,7 +99,7 @@ static void write_run(struct figure_row *row, const struct point *point, size_t 
         write_value(value, file, ',');
     csv_put_plain(file, exact_count((int64_t)run).text, ',');
 
-    json_t *tree = read_run(row, point->runs[run]);
+    json_t *tree = read_run(row, points, point->runs[run]);
     size_t count = row->cells.count;
     for (size_t column = 0; column < count; column++)
         write_value(row->cells.items[column], file, separator_before(count - column - 1));
@@ -116,7 +116,7 @@ void points_write_csv(const struct points *points, FILE *file)
         const struct point *point = &points->list.items[index];
         for (size_t run = 0; run < points->replications; run++)
             if (point->runs[run])
-                write_run(&row, point, run, file);
+                write_run(&row, points, point, run, file);
     }
 
     intern_free(&row.columns);

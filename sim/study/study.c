@@ -5,6 +5,7 @@
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/scenario_save.h"
+#include "sim/study/spending.h"
 
 size_t study_stride(const struct study *study, size_t axis)
 {
@@ -75,43 +76,75 @@ static bool apply_axes(const struct study *study, size_t point, const struct doc
     return true;
 }
 
-bool study_read_point(const struct study *study, size_t point, struct scenario *scenario,
-                      struct arena *arena, struct error *error)
+// The scenario may yet lack what it takes to run it.
+static bool read_scenario(const struct study *study, size_t point,
+                          const struct point_changes *changes, struct scenario *scenario,
+                          struct arena *arena, struct error *error)
 {
     *scenario = (struct scenario){0};
     const struct doc *root = study->root;
     if (!apply_axes(study, point, &root, arena, error))
         return false;
-    if (!scenario_read(scenario, root, study->file_cache, error))
+
+    struct origin origin = study->axes[study->main_axis].origin;
+    for (size_t index = 0; changes && index < changes->count; index++) {
+        const struct override *change = &changes->items[index];
+        if (!override_apply(&root, change->key, change->value, origin, arena, error))
+            return false;
+    }
+    return scenario_read(scenario, root, study->file_cache, error);
+}
+
+bool study_read_changed_point(const struct study *study, size_t point,
+                              const struct point_changes *changes, struct scenario *scenario,
+                              struct arena *arena, struct error *error)
+{
+    if (!read_scenario(study, point, changes, scenario, arena, error))
         return false;
     if (point > 0 && study->as_is.cluster)
         scenario->as_is = &study->as_is;
     return scenario_check_complete(scenario, study->name, error);
 }
 
-// Reads a point's scenario, but with so many nodes on one axis. The scenario borrows from `arena`.
-static bool read_point_with_nodes(const struct study *study, size_t point, const struct axis *axis,
-                                  int64_t nodes, struct scenario *scenario, struct arena *arena)
+bool study_read_point(const struct study *study, size_t point, struct scenario *scenario,
+                      struct arena *arena, struct error *error)
 {
-    struct error ignored;
-    const struct doc *root = study->root;
-    if (!apply_axes(study, point, &root, arena, &ignored))
-        return false;
+    return study_read_changed_point(study, point, NULL, scenario, arena, error);
+}
 
-    const char *value = arena_text(arena, exact_count(nodes).text);
-    if (!override_apply(&root, axis->key, value, axis->origin, arena, &ignored))
-        return false;
-    return scenario_read(scenario, root, study->file_cache, &ignored);
+bool study_rents_at(const struct study *study, size_t point)
+{
+    // A point that cannot be read gives its error when it is simulated.
+    struct error ignored;
+    struct arena arena = {0};
+    struct scenario scenario;
+    bool rents = false;
+    if (study_read_point(study, point, &scenario, &arena, &ignored)) {
+        const struct cluster *cluster = &scenario.cluster_config.cluster;
+        for (size_t index = 0; index < cluster->pools.count; index++) {
+            const struct pool *pool = &cluster->pools.items[index];
+            rents |= pool->autoscale.is_on && pool_hourly_price(pool) > 0;
+        }
+    }
+
+    scenario_free(&scenario);
+    arena_free(&arena);
+    return rents;
 }
 
 // The cluster's GPUs at a point, but with so many nodes on one axis; NAN if that is not valid.
 static double gpus_with_nodes(const struct study *study, size_t point, const struct axis *axis,
                               int64_t nodes)
 {
+    struct phrase count = exact_count(nodes);
+    struct override change = {.key = axis->key, .value = count.text};
+    struct point_changes changes = {.items = &change, .count = 1};
+
+    struct error ignored;
     struct arena arena = {0};
-    struct scenario scenario = {0};
+    struct scenario scenario;
     double gpus = NAN;
-    if (read_point_with_nodes(study, point, axis, nodes, &scenario, &arena))
+    if (read_scenario(study, point, &changes, &scenario, &arena, &ignored))
         gpus = in_wholes(cluster_capacity(&scenario.cluster_config.cluster).gpus);
 
     scenario_free(&scenario);
@@ -177,6 +210,8 @@ static bool preview(struct study *study, const struct scenario *scenario, json_t
         study->first_job_count = run.workload.jobs.count;
 
     json_t *own_figures = figures_of(&run);
+    spending_measure(own_figures, &run);
+    spending_add_yearly_costs(own_figures, 0);
     json_object_update_recursive(figures, own_figures);
     json_decref(own_figures);
     replication_free(&run);

@@ -70,6 +70,20 @@ void study_free(struct study *study);
 bool study_read_point(const struct study *study, size_t point, struct scenario *scenario,
                       struct arena *arena, struct error *error);
 
+// Keys that are set after those of a point, to try a cluster that is none of the study's own.
+struct point_changes {
+    const struct override *items;
+    size_t count;
+};
+
+// As study_read_point. `changes` may be NULL.
+bool study_read_changed_point(const struct study *study, size_t point,
+                              const struct point_changes *changes, struct scenario *scenario,
+                              struct arena *arena, struct error *error);
+
+// Whether the point has a pool that scales and has a price.
+bool study_rents_at(const struct study *study, size_t point);
+
 // How far apart the numbers of two points are that differ by one step on this axis.
 size_t study_stride(const struct study *study, size_t axis);
 
@@ -106,6 +120,7 @@ struct study_run {
     double growth; // as in struct mix_options: 1 for the workload as it is
     restriction_set lifted;
     struct speed_error speed_error;
+    const struct point_changes *changes; // or NULL
 
     // Gets the figures, which the caller frees. As JSON text they take a fifth of the memory of a
     // tree.

@@ -7,6 +7,7 @@
 #include "sim/results/figures.h"
 #include "sim/scenario/scenario_save.h"
 #include "sim/study/kept_nodes.h"
+#include "sim/study/spending.h"
 #include "sim/study/workers.h"
 
 static void set_speed_error(struct cluster *cluster, struct speed_error speed_error)
@@ -60,8 +61,10 @@ static json_t *simulate_once(struct study *study, const struct scenario *scenari
 
     run.config.progress = study->progress;
     json_t *figures = NULL;
-    if (replication_run(&run, error))
+    if (replication_run(&run, error)) {
         figures = figures_of(&run);
+        spending_measure(figures, &run);
+    }
     replication_free(&run);
     arena_free(&arena);
     return figures;
@@ -147,7 +150,8 @@ static bool do_run(void *context, size_t task, struct error *error)
 
     struct arena arena = {0};
     struct scenario scenario;
-    bool succeeded = study_read_point(batch->study, run->point, &scenario, &arena, error);
+    bool succeeded =
+        study_read_changed_point(batch->study, run->point, run->changes, &scenario, &arena, error);
     if (succeeded) {
         apply_speed_error(&scenario, run->speed_error);
         if (run->point > 0 && batch->study->as_is.cluster)

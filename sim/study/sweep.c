@@ -1,5 +1,7 @@
 #include "sim/study/sweep.h"
 
+#include "sim/study/cost_frontier.h"
+
 // The axis on which points are compared: the last one that offers a choice without an order, such
 // as of policies, or else the main axis.
 static size_t compared_axis(const struct study *study)
@@ -99,8 +101,9 @@ bool sweep_simulate(struct sweep *sweep, struct study *study, struct shard shard
     return succeeded;
 }
 
-json_t *sweep_summary(const struct sweep *sweep, const struct shard *shard)
+json_t *sweep_summary(struct sweep *sweep, const struct shard *shard)
 {
+    points_settle_costs(&sweep->points);
     json_t *summary = json_deep_copy(sweep->heading);
     if (shard) {
         json_t *place = json_put(summary, "shard", json_object());
@@ -110,5 +113,7 @@ json_t *sweep_summary(const struct sweep *sweep, const struct shard *shard)
 
     bool compares_points = !shard;
     json_put(summary, "points", points_summary(&sweep->points, sweep->goals, compares_points));
+    if (compares_points)
+        cost_frontier_mark(summary, sweep->goals);
     return summary;
 }

@@ -45,4 +45,4 @@ bool sweep_simulate(struct sweep *sweep, struct study *study, struct shard shard
                     struct error *error);
 
 // Returns a new summary. `shard` is NULL for the whole sweep. A shard's summary compares no points.
-json_t *sweep_summary(const struct sweep *sweep, const struct shard *shard);
+json_t *sweep_summary(struct sweep *sweep, const struct shard *shard);

@@ -60,9 +60,11 @@ TEST(a_point_is_the_same_as_its_run)
     json_t *settings = parsed("{\"cluster.a100.nodes\": 3, \"policy\": \"fcfs\"}");
     assert_true(json_equal(json_object_get(point, "set"), settings));
 
-    // Only a point has these two members.
+    // Only a point has these members.
     json_object_del(point, "set");
     json_object_del(point, "loses_work");
+    json_object_del(point, "cost_per_year");
+    json_object_del(json_object_get(point, "ci95"), "cost_per_year");
     assert_true(json_equal(point, parsed(run.out)));
 }
 
@@ -166,7 +168,7 @@ TEST(mistakes_are_found_before_any_run)
     expect_mistake("--vary seed=1,,2", "missing");
     expect_mistake("--vary seed=1,1", "twice");
     expect_mistake("--vary seed=1 --vary seed=2", "twice");
-    expect_mistake("--vary until=30m..2h", "same unit");
+    expect_mistake("--vary cluster.a100.memory=512GiB..2TiB", "same unit");
     expect_mistake("--vary workload.search.compress=0.5..2", "give a step");
     expect_mistake("--vary policy=easy,esay", "--vary policy: unknown policy 'esay'");
     expect_mistake("--vary replications=1,2", "--replications");
