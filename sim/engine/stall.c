@@ -8,6 +8,9 @@ enum {
     // A timer that comes only once, such as a job's `switch_wait`, is sure to be among so many.
     INSTANTS_PER_CHECK = 1000,
 
+    // The loss of a spot node may come with a boot, a notice, and a round and a pass after each.
+    INSTANTS_PER_CHANGE = 9,
+
     // Reservations whose periods have no small common multiple are followed through so many of the
     // longest.
     MAX_PERIODS = 400,
@@ -88,7 +91,8 @@ static bool is_worth_going_on(const struct engine *engine)
     // Where random failures alone are the cause, node_events.c gives the jobs up before this.
     bool nodes_will_change =
         node_events_next(engine) != NEVER || scaling_next_event(&engine->scaling) != NEVER;
-    return nodes_will_change && stall->instants <= (size_t)2 * MAX_STALLED_CHANGES &&
+    return nodes_will_change &&
+           stall->instants <= (size_t)INSTANTS_PER_CHANGE * MAX_STALLED_CHANGES &&
            some_job_awaits_nodes(engine);
 }
 
