@@ -78,6 +78,9 @@ struct vacancy {
 
 struct vacancy query_vacancy(struct scheduler *scheduler, uint32_t number);
 
+// How many of the shape's tasks an empty node of the pool holds. Of several parts, the most counts.
+int64_t query_slots_on_empty_node(struct scheduler *scheduler, uint32_t number, uint32_t pool);
+
 // What is free on all nodes that are up. Finding it looks at every node.
 struct leftover {
     int64_t cpus;

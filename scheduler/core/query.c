@@ -144,6 +144,18 @@ struct vacancy query_vacancy(struct scheduler *scheduler, uint32_t number)
     return vacancy;
 }
 
+int64_t query_slots_on_empty_node(struct scheduler *scheduler, uint32_t number, uint32_t pool)
+{
+    const struct shape *shape = scheduler_shape_at(scheduler, number);
+    int64_t slots = 0;
+    for (const struct shape *part = shape; part; part = shape_next_part(part)) {
+        struct node_constraints storage;
+        struct shape anywhere = shape_on_any_node(part, &storage);
+        slots = max_i64(slots, avail_slots(&scheduler->nodes.empty_by_pool[pool], &anywhere));
+    }
+    return slots;
+}
+
 struct leftover query_leftover(const struct scheduler *scheduler)
 {
     const struct nodes *nodes = &scheduler->nodes;

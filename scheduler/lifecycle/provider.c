@@ -184,6 +184,14 @@ static void play_change(struct provider *provider, uint32_t node, int64_t time)
     }
 }
 
+void provider_finish_boots(struct provider *provider, int64_t now)
+{
+    for (uint32_t node = 0; node < provider->lifecycle->cluster->nodes.count; node++) {
+        if (provider->autoscaler->phases[node] == PHASE_BOOTING)
+            play_change(provider, node, now);
+    }
+}
+
 int64_t provider_next_event(const struct provider *provider)
 {
     int64_t next = min_i64(provider->autoscaler->next_round, provider->next_pass);
@@ -215,6 +223,14 @@ void provider_scale(struct provider *provider, int64_t now)
         begin_instance(provider, decisions->launches.items[index], now);
         finish_change(provider, decisions->launches.items[index]);
     }
+}
+
+uint32_t provider_next_absent(const struct provider *provider, uint32_t pool)
+{
+    const struct scaling_pool *scaling = provider->autoscaler->by_pool[pool];
+    if (!scaling || autoscaler_room(provider->autoscaler, scaling) == 0)
+        return NO_INDEX;
+    return autoscaler_next_absent(provider->autoscaler, scaling, 0);
 }
 
 const struct instance *provider_instance(const struct provider *provider, uint32_t node)

@@ -39,6 +39,9 @@ void provider_adopt(struct provider *provider, uint32_t node, int64_t now);
 // Adopts the cluster's `initial_nodes`, and then others until each pool has its `min`.
 void provider_begin(struct provider *provider, int64_t now);
 
+// For a question about the cluster once its run is over: all nodes that are booting are up at once.
+void provider_finish_boots(struct provider *provider, int64_t now);
+
 // Call it after lifecycle_compact.
 void provider_follow_compaction(struct provider *provider);
 
@@ -51,6 +54,10 @@ void provider_play_events(struct provider *provider, int64_t now);
 // Gives the autoscaler its round, if one is due, and carries out what it decides. A node that takes
 // no time to boot is then due at `now`.
 void provider_scale(struct provider *provider, int64_t now);
+
+// The node that the pool would launch next. NO_INDEX if a maximum allows none, or it does not
+// scale.
+uint32_t provider_next_absent(const struct provider *provider, uint32_t pool);
 
 // The node's present instance; NULL if it has none.
 const struct instance *provider_instance(const struct provider *provider, uint32_t node);

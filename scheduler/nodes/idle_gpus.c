@@ -66,7 +66,9 @@ static bool recount_node(struct idle_gpus *gpus, uint32_t node)
     for (size_t index = gpus->first_groups[avail->pool]; index < end; index++) {
         struct device_group *group = &gpus->groups.items[index];
         struct device_count *kept = count_of(gpus, node, group->kind);
-        struct device_count now = count_devices(avail, group->kind);
+        struct device_count now = {0};
+        if (gpus->nodes->presences[node] == NODE_PRESENT)
+            now = count_devices(avail, group->kind);
         if (now.idle == kept->idle && now.bookable == kept->bookable)
             continue;
 

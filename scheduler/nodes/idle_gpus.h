@@ -2,7 +2,7 @@
 // them. The counts catch up from the log of changed nodes, so no question looks at every node.
 //
 // Amounts are ten-thousandths of a device. A device is idle as far as it is not booked once, and
-// also while its node is not up.
+// also while its node is down or draining. Absent nodes have no devices here.
 #pragma once
 
 #include "scheduler/nodes/nodes.h"

@@ -115,6 +115,9 @@ int64_t engine_now(const struct engine *engine);
 // The engine owns the scheduler.
 struct scheduler *engine_scheduler(const struct engine *engine);
 
+// NULL if no pool scales.
+struct provider *engine_provider(const struct engine *engine);
+
 // The job of the workload that waits or runs under this ticket.
 size_t engine_job_of_ticket(const struct engine *engine, uint32_t ticket);
 

@@ -134,13 +134,30 @@ static uint8_t main_cause(const struct idle_blame *blame)
     return worst;
 }
 
+// Such GPUs are paid for, and no job can have them yet.
+static double booting_gpus(const struct engine *engine)
+{
+    const struct cluster *cluster = engine->config->cluster;
+    double gpus = 0;
+    for (uint32_t number = 0; engine->scaling.provider && number < cluster->pools.count; number++) {
+        const struct pool *pool = &cluster->pools.items[number];
+        if (!pool->autoscale.is_on)
+            continue;
+
+        double nodes = provider_pool_size(engine->scaling.provider, number).booting;
+        gpus += nodes * pool->gpus * WHOLE;
+    }
+    return gpus;
+}
+
 uint8_t idle_blame_update(struct idle_blame *blame)
 {
     const struct engine *engine = blame->engine;
     memset(blame->by_cause, 0, sizeof blame->by_cause);
     blame->shortages.count = 0;
+    blame->by_cause[CAUSE_BOOT] = booting_gpus(engine);
     if (engine->now.waiting == 0)
-        return CAUSE_NO_DEMAND;
+        return main_cause(blame);
 
     gpu_demand_update(blame->demand);
     gpu_demand_list_shortages(blame->demand, &blame->shortages);

@@ -12,6 +12,11 @@ struct scheduler *engine_scheduler(const struct engine *engine)
     return engine->shapes.scheduler;
 }
 
+struct provider *engine_provider(const struct engine *engine)
+{
+    return engine->scaling.provider;
+}
+
 size_t engine_job_of_ticket(const struct engine *engine, uint32_t ticket)
 {
     return engine_find_job(engine, ticket)->index;
