@@ -162,6 +162,8 @@ static const char *example_words(struct sheet *sheet, const json_t *summary,
         return fragmented_words(sheet, &example);
     if (strcmp(cause->name, "down") == 0)
         return "it would have fitted had no node been down or draining";
+    if (strcmp(cause->name, "boot") == 0)
+        return "it needed new nodes, which had yet to be launched or to boot";
     if (strcmp(cause->name, "head") == 0)
         return "the head had yet to take or start it";
 

@@ -86,6 +86,7 @@ const char *reason_words(const char *reason, bool wants_gpus)
         {"licence", .words = "a licence"},
         {"reservation", .words = "a reservation"},
         {"dependency", .words = "a dependency or begin time"},
+        {"boot", .words = "nodes to boot"},
         {"down", .words = "nodes that are down or drained"},
         {"held", .words = "its release"},
         {"head", .words = "the controller"},

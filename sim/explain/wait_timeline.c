@@ -5,6 +5,7 @@ static bool is_blocking_cause(uint8_t cause)
     static const bool LEAVES_NODES_ASIDE[CAUSES] = {
         [CAUSE_QUEUE] = true,   [CAUSE_HEAD] = true,        [CAUSE_LIMIT] = true,
         [CAUSE_LICENCE] = true, [CAUSE_RESERVATION] = true, [CAUSE_DEPENDENCY] = true,
+        [CAUSE_BOOT] = true,
     };
     return !LEAVES_NODES_ASIDE[cause];
 }

@@ -23,7 +23,7 @@ struct wait_example {
 };
 
 // The job counts as "blocked" while it does not fit, or while a quota holds it. It does not while
-// it waits for its turn, the head node, a limit, a licence, a reservation or a dependency.
+// it waits for its turn, the head node, a limit, a licence, a reservation, a dependency or a boot.
 //
 // The intervals are in order and do not overlap. Each has the blocked time before it, so the
 // blocked time in any period takes two binary searches.

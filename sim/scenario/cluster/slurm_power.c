@@ -170,6 +170,11 @@ static int64_t first_set(int64_t time, int64_t otherwise)
     return time == TIME_UNSET ? otherwise : time;
 }
 
+static bool has_program(const struct slurm_reader *slurm, const char *key)
+{
+    return *conf_text(slurm->settings, key, "") != '\0';
+}
+
 // Reads the times for a node to which neither its own line nor a partition gives any.
 static bool read_cluster_times(const struct slurm_reader *slurm, struct power_times *times,
                                struct error *error)
@@ -181,6 +186,11 @@ static bool read_cluster_times(const struct slurm_reader *slurm, struct power_ti
     if (slurm->has_slurm_conf) {
         times->suspend = first_set(times->suspend, NEVER);
         times->resume = first_set(times->resume, DEFAULT_RESUME_TIMEOUT);
+    } else if (times->suspend == TIME_UNSET && has_program(slurm, "SuspendProgram")) {
+        warn(slurm->warnings,
+             "%s: the site saves power, but its settings lack SuspendTime, so all but cloud nodes "
+             "stay up; capture it again",
+             slurm->source->path);
     }
     return true;
 }
@@ -193,11 +203,6 @@ static struct node_power power_of(struct power_times times)
         .idle = first_set(times.suspend, IDLE_BY_RULE),
         .boot = min_i64(first_set(times.resume, NEVER), ASSUMED_BOOT),
     };
-}
-
-static bool has_program(const struct slurm_reader *slurm, const char *key)
-{
-    return *conf_text(slurm->settings, key, "") != '\0';
 }
 
 static bool set_power(struct slurm_reader *slurm, const struct power_reader *reader,
