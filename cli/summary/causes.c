@@ -17,8 +17,7 @@ static const struct cause_words CAUSES[] = {
     {"down", .label = "Down or draining",
      .meaning = "a job needed a node that was down or draining",
      .remedy = "Spare nodes would help, or quicker repairs."},
-    {"boot", .label = "Booting",
-     .meaning = "their node was booting, or a job also needed one that was",
+    {"boot", .label = "Booting", .meaning = "their node, or another, had yet to boot",
      .remedy = "A quicker boot would help. A longer `idle` or a higher `min` would save boots, "
                "but cost more."},
     {"full", .label = "Too few for the job", .meaning = "too few were free for the job",

@@ -135,7 +135,15 @@ static const char *copies_words(struct sheet *sheet, const json_t *summary)
     if (copies == 0)
         return sheet_format(sheet, "No copy fits %s", where);
     const char *fit = copies > 1 ? "copies fit" : "copy fits";
-    return sheet_format(sheet, "%s %s %s", human_number(copies).text, fit, where);
+    const char *text = sheet_format(sheet, "%s %s %s", human_number(copies).text, fit, where);
+
+    double without_boot = json_number_at(summary, "copies_without_boot");
+    if (!json_object_get(summary, "copies_without_boot") || without_boot == copies)
+        return text;
+    if (without_boot == 0)
+        return sheet_format(sheet, "%s, once new nodes have booted", text);
+    return sheet_format(sheet, "%s: %s at once, and the rest once new nodes have booted", text,
+                        human_number(without_boot).text);
 }
 
 static const char *leftover_words(struct sheet *sheet, const json_t *summary)

@@ -63,6 +63,8 @@ static void add_packing_facts(struct sheet *sheet, const json_t *summary)
     const char *allocated =
         sheet_format(sheet, "%s, which leaves %s", precise_percent(sheet, summary, "allocated"),
                      human_count(left, booking_noun(summary)).text);
+    if (summary_scales(summary))
+        allocated = sheet_format(sheet, "%s, with every pool at its max", allocated);
     sheet_fact(sheet, "Allocated", allocated);
 
     const char *fragmented = sheet_format(sheet, "%s is free, but of no use to a typical job",

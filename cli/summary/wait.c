@@ -314,8 +314,13 @@ static const char *wait_answer(struct sheet *sheet, const json_t *summary)
         extent =
             sheet_format(sheet, "The main cause, for %s of that time,", human_duration(part).text);
 
+    // A boot is for the cluster's owner to change, if no other request would have avoided it.
+    const char *advice = advice_sentence(sheet, summary);
+    if (strcmp(cause->name, "boot") == 0 &&
+        json_array_size(json_object_get(summary, "advice")) == 0)
+        advice = cause->remedy;
     return sheet_format(sheet, "%s. %s is `%s`: %s. %s", waited, extent, cause->name,
-                        example_words(sheet, summary, cause), advice_sentence(sheet, summary));
+                        example_words(sheet, summary, cause), advice);
 }
 
 static void add_job_fact(struct sheet *sheet, const json_t *summary)

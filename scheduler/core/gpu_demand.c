@@ -178,13 +178,19 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
     claim_in_queue_order(demand, by_cause);
 }
 
-// Neither a job that is held, nor one that names its nodes, gains by further nodes.
+// Neither a job that is held, nor one that names its nodes, gains by further nodes. Nor does one
+// for which the pools that scale have room.
 static bool would_gain_by_more_gpus(const struct gpu_demand *demand, struct shape *shape)
 {
     if (shape_names_hosts(shape))
         return false;
-    return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->min_total.gpus &&
-           scheduler_may_start(demand->scheduler, shape);
+    if (idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) >= shape->min_total.gpus)
+        return false;
+
+    struct scheduler *scheduler = demand->scheduler;
+    if (scheduler->nodes.absent_count > 0 && query_cause(scheduler, shape->number) == CAUSE_BOOT)
+        return false;
+    return scheduler_may_start(scheduler, shape);
 }
 
 void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages)

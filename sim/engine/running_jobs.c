@@ -1,5 +1,7 @@
 #include "sim/engine/running_jobs.h"
 
+#include <math.h>
+
 #include "sim/engine/engine_state.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -41,19 +43,83 @@ static bool find_nodes(struct engine *engine, const char *list, node_array *node
     return is_found;
 }
 
+// The nodes of a job that runs are up, also in a pool that scales.
+static void adopt_nodes(struct engine *engine, const node_array *nodes)
+{
+    struct provider *provider = engine->scaling.provider;
+    for (size_t index = 0; provider && index < nodes->count; index++) {
+        uint32_t node = nodes->items[index];
+        uint32_t pool = engine->config->cluster->nodes.items[node].pool;
+        if (provider_next_absent(provider, pool) != NO_INDEX)
+            provider_adopt(provider, node, engine->now.time);
+    }
+}
+
+// The absent node on which the job's tasks cost least; NO_INDEX if none would take any.
+static uint32_t cheapest_absent_node(struct engine *engine, const struct active_job *job)
+{
+    const struct cluster *cluster = engine->config->cluster;
+    uint32_t shape = engine_shape_of(engine, job->index);
+    uint32_t cheapest = NO_INDEX;
+    double lowest_price = INFINITY;
+
+    for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
+        uint32_t node = provider_next_absent(engine->scaling.provider, pool);
+        int64_t slots = query_slots_on_empty_node(engine->shapes.scheduler, shape, pool);
+        if (node == NO_INDEX || slots == 0)
+            continue;
+
+        double tasks = (double)min_i64(slots, job->request->tasks);
+        double price = pool_hourly_price(&cluster->pools.items[pool]) / tasks;
+        if (price < lowest_price) {
+            cheapest = node;
+            lowest_price = price;
+        }
+    }
+    return cheapest;
+}
+
+// A limit does not hold a job that runs already, but it hides whether the job would fit.
+static bool may_lack_new_nodes(struct engine *engine, const struct active_job *job)
+{
+    if (!engine->scaling.provider || job->life.state != JOB_PENDING)
+        return false;
+
+    enum cause cause = query_cause(engine->shapes.scheduler, engine_shape_of(engine, job->index));
+    return cause == CAUSE_BOOT || cause == CAUSE_LIMIT;
+}
+
+// Starts the job wherever there is room. Pools that scale get the nodes that it lacks, at once.
+static void start_on_any_nodes(struct engine *engine, struct active_job *job)
+{
+    int64_t now = engine->now.time;
+    lifecycle_start_now(&engine->lifecycle, &job->life, now);
+
+    while (may_lack_new_nodes(engine, job)) {
+        uint32_t node = cheapest_absent_node(engine, job);
+        if (node == NO_INDEX)
+            return;
+        provider_adopt(engine->scaling.provider, node, now);
+        lifecycle_start_now(&engine->lifecycle, &job->life, now);
+    }
+}
+
 void running_jobs_resume(struct engine *engine, struct active_job *job)
 {
     int64_t now = engine->now.time;
     const char *list = request_source(job->request)->running_on;
     if (!list) {
-        lifecycle_start_now(&engine->lifecycle, &job->life, now);
+        start_on_any_nodes(engine, job);
         return;
     }
 
     node_array nodes = {0};
-    bool has_own_nodes =
-        find_nodes(engine, list, &nodes) &&
-        lifecycle_start_on(&engine->lifecycle, &job->life, nodes.items, nodes.count, now);
+    bool has_own_nodes = find_nodes(engine, list, &nodes);
+    if (has_own_nodes) {
+        adopt_nodes(engine, &nodes);
+        has_own_nodes =
+            lifecycle_start_on(&engine->lifecycle, &job->life, nodes.items, nodes.count, now);
+    }
     array_free(&nodes);
     if (has_own_nodes)
         return;
@@ -77,7 +143,6 @@ void running_jobs_place_moved(struct engine *engine, size_t arrived)
 
     for (size_t index = 0; index < jobs->moved.count; index++)
         if (simulated_head_may_start(&engine->head, engine->now.time))
-            lifecycle_start_now(&engine->lifecycle, &jobs->moved.items[index]->life,
-                                engine->now.time);
+            start_on_any_nodes(engine, jobs->moved.items[index]);
     jobs->moved.count = 0;
 }

@@ -1,6 +1,7 @@
 // Brings in the jobs that were running already when they arrive. One that has `running_on` gets
 // those nodes. If they are gone or have no room, it is moved: it takes whatever is left once the
-// running jobs that arrive with it have their own nodes.
+// running jobs that arrive with it have their own nodes. In a pool that scales, the nodes that
+// such jobs take are up from the start, and do not boot.
 #pragma once
 
 #include "base/util/intern.h"

@@ -1,8 +1,10 @@
 // Counts the copies of a request that fit. When the run is over, an observer places copies on its
-// scheduler until one does not fit, and then asks the scheduler what that one lacks.
+// scheduler until one does not fit, and then asks the scheduler what that one lacks. The
+// pools that scale are then given all the nodes that they may have, and the count goes on.
 #include "sim/explain/explain.h"
 
 #include "base/io/json.h"
+#include "scheduler/lifecycle/provider.h"
 #include "sim/results/figures.h"
 
 // Each copy that is placed by itself takes a few hundred bytes.
@@ -10,6 +12,7 @@ enum { MAX_SEPARATE_COPIES = 1000000 };
 
 struct copy_counter {
     struct observer observer; // first, so that its function can find the counter
+    const struct cluster *cluster;
     const struct request *request;
     json_t *summary;
 };
@@ -90,6 +93,49 @@ static struct copy_count place_copies(struct scheduler *scheduler, const struct 
     return place_separately(scheduler, scheduler_shape_for(scheduler, request));
 }
 
+// The pool that may still grow, and whose nodes hold the most tasks; or NO_INDEX.
+static uint32_t roomiest_pool(const struct copy_counter *counter, const struct engine *engine)
+{
+    struct scheduler *scheduler = engine_scheduler(engine);
+    uint32_t shape = scheduler_shape_for(scheduler, counter->request);
+    uint32_t roomiest = NO_INDEX;
+    int64_t most_slots = -1;
+    for (uint32_t pool = 0; pool < counter->cluster->pools.count; pool++) {
+        int64_t slots = query_slots_on_empty_node(scheduler, shape, pool);
+        if (slots > most_slots && provider_next_absent(engine_provider(engine), pool) != NO_INDEX) {
+            roomiest = pool;
+            most_slots = slots;
+        }
+    }
+    return roomiest;
+}
+
+// The order matters where the pools have a maximum together.
+static void bring_up_all_nodes(const struct copy_counter *counter, const struct engine *engine)
+{
+    struct provider *provider = engine_provider(engine);
+    provider_finish_boots(provider, engine_now(engine));
+
+    for (uint32_t pool; (pool = roomiest_pool(counter, engine)) != NO_INDEX;)
+        for (uint32_t node; (node = provider_next_absent(provider, pool)) != NO_INDEX;)
+            provider_adopt(provider, node, engine_now(engine));
+}
+
+// Places copies on the nodes that are up, notes how many, and then goes on with all others.
+static struct copy_count place_copies_at_max(const struct copy_counter *counter,
+                                             const struct engine *engine)
+{
+    struct copy_count count = place_copies(engine_scheduler(engine), counter->request);
+    if (!engine_provider(engine) || count.is_lower_bound)
+        return count;
+    json_put_number(counter->summary, "copies_without_boot", (double)count.copies);
+
+    bring_up_all_nodes(counter, engine);
+    struct copy_count more = place_copies(engine_scheduler(engine), counter->request);
+    more.copies += count.copies;
+    return more;
+}
+
 // The first custom resource that keeps the request from fitting all by itself, or else the first
 // that it has.
 static const char *scarce_resource(struct scheduler *scheduler, const struct request *request)
@@ -154,7 +200,7 @@ static void count_copies(struct observer *observer, const struct engine *engine)
     const struct request *request = counter->request;
     struct scheduler *scheduler = engine_scheduler(engine);
     const char *rejection = scheduler_rejection(scheduler, scheduler_shape_for(scheduler, request));
-    struct copy_count count = place_copies(scheduler, request);
+    struct copy_count count = place_copies_at_max(counter, engine);
 
     // If more copies may fit, nothing can be said of what limits them or of what is left.
     json_t *limited_by = NULL;
@@ -162,7 +208,10 @@ static void count_copies(struct observer *observer, const struct engine *engine)
     json_t *obstacle = NULL;
     bool is_fragmented = false;
     if (!count.is_lower_bound) {
+        // Nodes are still absent only if a maximum keeps them so.
         enum cause cause = cause_for(scheduler, request);
+        if (cause == CAUSE_BOOT)
+            cause = query_cause_on_up_nodes(scheduler, scheduler_shape_for(scheduler, request));
         limited_by = json_string(limiting_resource(scheduler, request, cause));
         left = describe_leftover(scheduler);
         is_fragmented = !rejection && cause == CAUSE_FRAGMENTED;
@@ -184,6 +233,7 @@ bool explain_request(struct replication *run, const struct request *request, jso
 {
     struct copy_counter counter = {
         .observer.after_run = count_copies,
+        .cluster = run->config.cluster,
         .request = request,
         .summary = summary,
     };

@@ -1,4 +1,5 @@
 // The ranges and timeouts that KubeRay's, the Ray launcher's and Slurm's files give their pools.
+#include "tests/support/play.h"
 #include "tests/support/scaling_text.h"
 
 #include "base/util/array.h"
@@ -79,6 +80,26 @@ TEST(a_scenario_changes_or_fixes_a_files_range)
                     "a `min` of 2, which is above its `max` of 1");
 }
 
+static void expect_autoscaler(const char *policy, const char *rule, int64_t upscaling_speed)
+{
+    struct play *play = play_prepare(
+        text_of("cluster: ray.yaml\nworkload: {w: {count: 1, runtime: 1}}\npolicy: %s\n", policy));
+    assert_string_equal(policy_rule_name(&play->scenario.policy, POLICY_AUTOSCALER), rule);
+    assert_int_equal(play->scenario.policy.scaling.upscaling_speed, upscaling_speed * MILLION);
+    play_destroy(play);
+}
+
+TEST(kuberay_brings_rays_rule_and_its_speed)
+{
+    write_kuberay(AUTOSCALES, "maxReplicas: 5");
+    expect_autoscaler("easy", "ray", 1000);
+    expect_autoscaler("{upscaling_speed: 3}", "ray", 3);
+    expect_autoscaler("{autoscaler: simple}", "simple", 1000);
+
+    write_kuberay(AUTOSCALES "autoscalerOptions: {upscalingMode: Conservative}", "maxReplicas: 5");
+    expect_autoscaler("ray", "ray", 1);
+}
+
 static void write_launcher(const char *cluster_keys, const char *head_keys, const char *types)
 {
     write_file("ray.yaml", text_of("%s\n"
@@ -114,6 +135,12 @@ TEST(the_ranges_of_a_launchers_node_types)
         write_launcher(cases[index].cluster_keys, cases[index].head_keys, cases[index].types);
         assert_string_equal(scaling_of("ray.yaml"), cases[index].pools);
     }
+}
+
+TEST(a_launcher_file_brings_rays_rule_and_its_speed)
+{
+    write_launcher("upscaling_speed: 2.0", "", TYPE("a", ""));
+    expect_autoscaler("ray", "ray", 2);
 }
 
 TEST(a_launchers_spot_machines_have_their_clouds_notice)
@@ -188,6 +215,11 @@ TEST(faults_of_power_saving_are_named)
     write_slurm("SuspendExcNodes=c[1-6]:two", "", "");
     assert_contains(shell(2, "headroom show slurm.conf").err, "slurm.conf:7: SuspendExcNodes");
 
+    write_slurm("SuspendExcNodes=login\nSuspendExcParts=High", "", "");
+    const char *warnings = shell(0, "headroom show slurm.conf").err;
+    assert_contains(warnings, "slurm.conf:7: passed over the names in SuspendExcNodes");
+    assert_contains(warnings, "slurm.conf:8: SuspendExcParts names High");
+
     write_slurm("SuspendTime=300", "", "");
     assert_contains(shell(0, "headroom show slurm.conf").err, "without SuspendProgram");
 }
@@ -216,7 +248,9 @@ int main(void)
         SANDBOXED(a_group_without_a_maximum_gets_a_warning_until_it_is_given_one),
         SANDBOXED(faulty_autoscaler_options_are_refused),
         SANDBOXED(a_scenario_changes_or_fixes_a_files_range),
+        SANDBOXED(kuberay_brings_rays_rule_and_its_speed),
         SANDBOXED(the_ranges_of_a_launchers_node_types),
+        SANDBOXED(a_launcher_file_brings_rays_rule_and_its_speed),
         SANDBOXED(a_launchers_spot_machines_have_their_clouds_notice),
         SANDBOXED(which_nodes_slurm_powers_down_and_when),
         SANDBOXED(faults_of_power_saving_are_named),

@@ -122,6 +122,17 @@ TEST(a_saved_scenario_reads_back_the_same)
                         "p 1-6 boot 120 idle never spot 7200/30, together 3");
 }
 
+TEST(the_autoscaler_is_named_only_where_a_pool_scales)
+{
+    write_pool("autoscale: {max: 4}");
+    assert_contains(shell(0, "headroom run s.yaml --out scaling").out, "autoscaler simple");
+    assert_contains(read_file("scaling/scenario.yaml"), "autoscaler: simple");
+
+    write_pool("nodes: 4");
+    assert_int_equal(occurrences(shell(0, "headroom run s.yaml --out fixed").out, "autoscaler"), 0);
+    shell(1, "grep autoscaler fixed/scenario.yaml fixed/summary.json >&2");
+}
+
 TEST(show_has_a_table_of_the_pools_that_scale)
 {
     write_pool("autoscale: {min: 1, max: 4, boot: 90s, idle: never}");
@@ -141,6 +152,7 @@ int main(void)
         SANDBOXED(a_pool_keeps_its_size_when_an_option_turns_its_autoscaler_on_or_off),
         SANDBOXED(the_scenarios_own_key_holds_where_a_pool_is_silent),
         SANDBOXED(a_saved_scenario_reads_back_the_same),
+        SANDBOXED(the_autoscaler_is_named_only_where_a_pool_scales),
         SANDBOXED(show_has_a_table_of_the_pools_that_scale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

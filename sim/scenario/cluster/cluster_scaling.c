@@ -225,6 +225,31 @@ static void warn_of_assumed_boots(const struct cluster *cluster, const struct sc
          time.text);
 }
 
+// Has the cluster start with the named nodes, as far as they are in pools that scale.
+static void start_with(struct cluster *cluster, const char *const *names, size_t count,
+                       struct arena *arena)
+{
+    if (count == 0 || !cluster_scales(cluster))
+        return;
+
+    struct intern wanted = {0};
+    for (size_t index = 0; index < count; index++)
+        intern_add_text(&wanted, names[index]);
+
+    ARRAY(uint32_t) nodes = {0};
+    for (uint32_t node = 0; node < cluster->nodes.count; node++) {
+        const char *name = cluster->nodes.items[node].name;
+        bool scales = cluster_pool_of(cluster, node)->autoscale.is_on;
+        if (scales && intern_find(&wanted, name, strlen(name)) != NO_INDEX)
+            array_push(&nodes, node);
+    }
+
+    cluster->initial_nodes = arena_copy(arena, nodes.items, nodes.count * sizeof *nodes.items);
+    cluster->initial_node_count = nodes.count;
+    array_free(&nodes);
+    intern_free(&wanted);
+}
+
 bool cluster_scaling_read(struct cluster_config *config, const struct scaling_keys *keys,
                           struct error *error)
 {
@@ -241,6 +266,12 @@ bool cluster_scaling_read(struct cluster_config *config, const struct scaling_ke
 
     if (!cluster_scales(cluster))
         cluster->max_scaled_nodes = 0;
+    if (keys->powered_node_count > 0)
+        start_with(cluster, keys->powered_nodes, keys->powered_node_count, keys->arena);
+    else
+        start_with(cluster, config->scaling.initial_nodes, config->scaling.initial_node_count,
+                   keys->arena);
+
     warn_of_unlimited_pools(config, keys);
     warn_of_assumed_boots(cluster, keys);
     for (size_t index = 0; index < cluster->pools.count; index++)

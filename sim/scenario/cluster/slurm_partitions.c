@@ -80,8 +80,11 @@ static bool mark_name(const struct slurm_reader *reader, const char *name,
             return mark_node_set(reader, *set, marks, error);
     }
 
-    if (kind == LIST_OF_ANY_NAMES)
+    if (kind == LIST_OF_ANY_NAMES) {
+        warn(reader->warnings, "%s:%zu: passed over the names in %s that are no known node's",
+             list->origin.source, list->origin.line, list->key);
         return true;
+    }
 
     // scontrol hides some nodes, such as future ones.
     if (reader->has_printed_nodes) {

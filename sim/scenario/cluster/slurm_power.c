@@ -74,6 +74,19 @@ static bool excludes_partition(const struct slurm_reader *slurm, struct conf_lin
     return false;
 }
 
+// Slurm, too, only logs such a name.
+static void warn_of_unknown_partitions(const struct slurm_reader *slurm)
+{
+    struct conf_line names = conf_list(slurm->settings, "SuspendExcParts", slurm->source->arena);
+    struct names known = NAMES_OF(slurm->slurm->partitions, slurm->slurm->partition_count);
+    for (size_t index = 0; index < names.count; index++) {
+        const struct conf_pair *name = &names.pairs[index];
+        if (names_find(known, name->key) == NO_INDEX)
+            warn(slurm->warnings, "%s:%zu: SuspendExcParts names %.80s, which is no partition",
+                 name->origin.source, name->origin.line, name->key);
+    }
+}
+
 static bool read_partition(const struct power_reader *reader, struct conf_line line,
                            struct error *error)
 {
@@ -86,7 +99,7 @@ static bool read_partition(const struct power_reader *reader, struct conf_line l
 
     size_t nodes = reader->slurm->nodes.count;
     bool *is_member = memory_zeroed(nodes, sizeof *is_member);
-    bool ok = slurm_mark_known_nodes(reader->slurm, conf_find(line, "Nodes"), is_member, error);
+    bool ok = slurm_mark_nodes(reader->slurm, conf_find(line, "Nodes"), is_member, error);
     for (size_t node = 0; node < nodes; node++) {
         if (!is_member[node])
             continue;
@@ -249,6 +262,7 @@ bool slurm_read_power_saving(struct slurm_reader *slurm, struct error *error)
     for (size_t node = 0; node < slurm->nodes.count; node++)
         reader.times[node] = (struct power_times){.suspend = TIME_UNSET, .resume = TIME_UNSET};
 
+    warn_of_unknown_partitions(slurm);
     bool ok = read_excluded_nodes(&reader, error);
     for (size_t index = 0; ok && index < slurm->partition_lines.count; index++)
         ok = read_partition(&reader, slurm->partition_lines.items[index], error);

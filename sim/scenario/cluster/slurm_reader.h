@@ -229,7 +229,7 @@ bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error);
 bool slurm_mark_nodes(const struct slurm_reader *reader, const struct conf_pair *list, bool *marks,
                       struct error *error);
 
-// The same, but names that no line defines are passed over.
+// The same, but names that no line defines are passed over, with a warning.
 bool slurm_mark_known_nodes(const struct slurm_reader *reader, const struct conf_pair *list,
                             bool *marks, struct error *error);
 
