@@ -8,6 +8,7 @@ function priority(job, now)
         size = job.total_cpus
     end
 
-    local stretch = (now - job.eligible) / math.max(job.limit, 1)
+    -- The added microsecond keeps a limit of 0 from giving 0/0.
+    local stretch = (now - job.eligible) / (job.limit + 1e-6)
     return stretch * stretch * stretch * size
 end

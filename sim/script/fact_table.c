@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/util/memory.h"
+#include "base/util/numbers.h"
 #include "sim/script/sandbox.h"
 
 // clang-format off
@@ -183,4 +184,28 @@ void fact_table_push(struct fact_table *table, lua_State *lua, const void *facts
         lua_rawset(lua, table->index);
     }
     lua_pushvalue(lua, table->index);
+}
+
+static uint64_t bits_of(const struct fact *fact, const void *facts)
+{
+    const void *member = (const char *)facts + fact->offset;
+    if (fact->type == FACT_FLAG)
+        return *(const bool *)member;
+
+    const char *const *text = member;
+    if (fact->type == FACT_TEXT)
+        return *text ? mix64_text(1, *text) : 0;
+
+    uint64_t bits;
+    memcpy(&bits, member, sizeof bits);
+    return bits;
+}
+
+uint64_t fact_table_digest(const struct fact_table *table, const void *facts, uint64_t digest)
+{
+    // An answer may rest on a fact that was first read for it. It must then not be found again.
+    digest = mix64(digest + table->used_count + 1);
+    for (size_t index = 0; index < table->used_count; index++)
+        digest = mix64(digest + bits_of(&table->list->items[table->used[index]], facts));
+    return digest;
 }

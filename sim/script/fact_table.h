@@ -50,6 +50,9 @@ void fact_table_open(struct fact_table *table, lua_State *lua, const struct fact
 // Pushes the table, which shows these facts until the next call. They are borrowed until then.
 void fact_table_push(struct fact_table *table, lua_State *lua, const void *facts);
 
+// Adds to a digest those of the facts that the script has read so far.
+uint64_t fact_table_digest(const struct fact_table *table, const void *facts, uint64_t digest);
+
 // Appends words such as "a job has no `runtime`", and what may have been meant.
 void fact_list_explain_unknown(const struct fact_list *list, const char *name, struct error *error);
 

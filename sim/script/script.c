@@ -6,6 +6,8 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/numbers.h"
+#include "sim/script/answer_cache.h"
 #include "sim/script/fact_table.h"
 #include "sim/script/failure_record.h"
 #include "sim/script/function_text.h"
@@ -42,7 +44,13 @@ struct session {
     bool reads_now;
     struct fact_table job;
     struct fact_table node;
+    struct answer_cache cache;
 };
+
+static bool may_draw_at_random(const struct script *script)
+{
+    return strstr(script->text, "random") != NULL;
+}
 
 static void close_session(void *context)
 {
@@ -73,6 +81,7 @@ static void *open_session(const void *definition, uint64_t seed, struct error *e
     struct session *session = memory_zeroed(1, sizeof *session);
     session->signature = script->part == POLICY_ORDER ? &PRIORITY : &SCORE;
     session->failures = script->failures;
+    session->cache.is_off = may_draw_at_random(script);
 
     if (!sandbox_open(&session->sandbox, script->source, script->text, seed + script->part,
                       error) ||
@@ -117,11 +126,14 @@ static void explain_unknown_field(const struct fact_table *table, struct error *
 }
 
 // The function and its two arguments are on the stack.
-static bool call_function(struct session *session, double *number, struct error *error)
+static bool call_function(struct session *session, uint64_t digest, double *number,
+                          struct error *error)
 {
     if (sandbox_call(&session->sandbox, 2, session->function.first_line, error) &&
-        take_number(session, number, error))
+        take_number(session, number, error)) {
+        answer_cache_add(&session->cache, digest, *number);
         return true;
+    }
 
     const struct job_facts *job = session->job.facts;
     error_append(error, " (for a job submitted at %.15g s", job->submit);
@@ -140,22 +152,35 @@ static bool call_priority(void *context, const struct job_facts *job, double now
                           struct error *error)
 {
     struct session *session = context;
+    uint64_t time = 0;
+    if (session->reads_now)
+        memcpy(&time, &now, sizeof time);
+
+    uint64_t digest = fact_table_digest(&session->job, job, mix64(time));
+    if (answer_cache_find(&session->cache, digest, priority))
+        return true;
+
     lua_State *lua = session->sandbox.lua;
     lua_pushvalue(lua, session->function_index);
     fact_table_push(&session->job, lua, job);
     lua_pushnumber(lua, now);
-    return call_function(session, priority, error);
+    return call_function(session, digest, priority, error);
 }
 
 static bool call_score(void *context, const struct node_facts *node, const struct job_facts *job,
                        double *score, struct error *error)
 {
     struct session *session = context;
+    uint64_t of_job = fact_table_digest(&session->job, job, 0);
+    uint64_t digest = fact_table_digest(&session->node, node, of_job);
+    if (answer_cache_find(&session->cache, digest, score))
+        return true;
+
     lua_State *lua = session->sandbox.lua;
     lua_pushvalue(lua, session->function_index);
     fact_table_push(&session->node, lua, node);
     fact_table_push(&session->job, lua, job);
-    return call_function(session, score, error);
+    return call_function(session, digest, score, error);
 }
 
 static enum priority_change changes(const void *context)
@@ -209,7 +234,7 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
         .changes = changes,
         .score = call_score,
         .uses_limits = strstr(script->text, ".limit") && !strstr(script->text, ".has_limit"),
-        .is_random = strstr(script->text, "random") != NULL,
+        .is_random = may_draw_at_random(script),
     };
     return arena_copy(arena, &rule, sizeof rule);
 }

@@ -77,6 +77,12 @@ void live_stop(void)
     assert_int_equal(end_with(SIGTERM), 0);
 }
 
+// The signal 0 is not sent.
+void live_await_exit(int status)
+{
+    assert_int_equal(end_with(0), W_EXITCODE(status, 0));
+}
+
 void live_kill(void)
 {
     end_with(SIGKILL);

@@ -27,6 +27,9 @@ const char *live_url(void);
 // Sends SIGTERM, and checks that the server ends with status 0.
 void live_stop(void);
 
+// Waits for the server to end by itself, and checks its status.
+void live_await_exit(int status);
+
 // Sends SIGKILL, to stand for a crash.
 void live_kill(void);
 

@@ -45,6 +45,64 @@ TEST(users_change_nothing_under_a_policy_that_does_not_tell_them_apart)
     headroom_destroy(scheduler);
 }
 
+// The caller keeps each job's deadline by its ticket.
+static double by_deadline(void *deadlines, const struct headroom_waiting_job *job, int64_t now)
+{
+    return (double)now - ((const double *)deadlines)[job->ticket];
+}
+
+static double last_node_first(void *context, const struct headroom_free_node *node,
+                              const struct headroom_waiting_job *job)
+{
+    (void)context;
+    assert_true(node->free_gpus == 2 && job->submit == 7 && job->limit == 30);
+    return node->node;
+}
+
+TEST(a_caller_has_rules_of_its_own)
+{
+    double deadlines[] = {NAN, 20, 10};
+    struct headroom_rules rules = {
+        .priority = by_deadline, .score = last_node_first, .context = deadlines};
+    struct headroom *scheduler = headroom_create_with_rules(&POOL, 1, NULL, &rules);
+    for (int64_t job = 0; job < 3; job++)
+        assert_int_equal(
+            headroom_submit(scheduler, &(struct headroom_job){.gpus = 2, .limit = 30}, 7), job);
+
+    const struct headroom_decisions *decisions = headroom_pass(scheduler, 7);
+    assert_int_equal(decisions->count, 2);
+    assert_true(decisions->items[0].ticket == 2 && decisions->items[0].places->node == 1);
+    assert_true(decisions->items[1].ticket == 1 && decisions->items[1].places->node == 0);
+    headroom_destroy(scheduler);
+}
+
+static double latest_first(void *context, const struct headroom_waiting_job *job, int64_t now)
+{
+    (void)context;
+    (void)now;
+    return (double)job->submit;
+}
+
+// So many shapes come and go that the scheduler is compacted.
+TEST(an_own_order_outlasts_compaction)
+{
+    struct headroom_rules rules = {.priority = latest_first};
+    struct headroom *scheduler = headroom_create_with_rules(&POOL, 1, NULL, &rules);
+    const struct headroom_job whole = {.tasks = 2, .gpus = 2};
+    int64_t running = headroom_submit(scheduler, &whole, 0);
+    headroom_pass(scheduler, 0);
+    headroom_submit(scheduler, &whole, 1);
+    int64_t latest = headroom_submit(scheduler, &whole, 2);
+
+    for (int64_t memory = 1; memory < 6000; memory++) {
+        struct headroom_job passing = {.gpus = 1, .memory = memory};
+        headroom_remove(scheduler, headroom_submit(scheduler, &passing, 3), 3);
+    }
+    headroom_remove(scheduler, running, 4);
+    assert_int_equal(headroom_pass(scheduler, 4)->items->ticket, latest);
+    headroom_destroy(scheduler);
+}
+
 TEST(mistakes_are_errors)
 {
     struct headroom *scheduler =
@@ -75,6 +133,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_are_placed_evicted_and_placed_again),
         cmocka_unit_test(users_change_nothing_under_a_policy_that_does_not_tell_them_apart),
+        cmocka_unit_test(a_caller_has_rules_of_its_own),
+        cmocka_unit_test(an_own_order_outlasts_compaction),
         cmocka_unit_test(mistakes_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
