@@ -6,6 +6,7 @@
 #include "base/util/format.h"
 #include "sim/scenario/absolute_path.h"
 #include "sim/scenario/account_keys.h"
+#include "sim/scenario/cluster/cluster_scaling.h"
 #include "sim/scenario/cluster/site_settings.h"
 #include "sim/scenario/decision_keys.h"
 #include "sim/scenario/policy_keys.h"
@@ -214,6 +215,22 @@ static bool read_site(const struct key_input *input, struct error *error)
     return date_site_rules(input, error);
 }
 
+static bool read_autoscale(const struct key_input *input, struct error *error)
+{
+    struct scenario *scenario = input->scenario;
+    struct scaling_keys keys = {
+        .autoscale = input->value,
+        .cluster = doc_get(scenario->root, "cluster"),
+        .arena = &scenario->arena,
+        .warnings = input->warnings,
+    };
+    if (input->calendar->starts_from_snapshot) {
+        keys.powered_nodes = scenario->site.powered_nodes;
+        keys.powered_node_count = scenario->site.powered_node_count;
+    }
+    return cluster_scaling_read(&scenario->cluster_config, &keys, error);
+}
+
 static const struct doc *save_site(const struct scenario *scenario, struct arena *arena)
 {
     const struct doc *site = doc_get(scenario->root, "site");
@@ -296,7 +313,9 @@ static const struct doc *save_policy(const struct scenario *scenario, struct are
         doc_with(arena, map, "preset", preset ? doc_text(arena, preset, (struct origin){0}) : NULL);
 
     for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
-        if (policy_own_rule(&scenario->policy, part))
+        bool is_unused =
+            part == POLICY_AUTOSCALER && !cluster_scales(&scenario->cluster_config.cluster);
+        if (is_unused || policy_own_rule(&scenario->policy, part))
             continue;
 
         const char *rule = arena_text(arena, policy_rule_name(&scenario->policy, part));
@@ -381,6 +400,7 @@ static const struct scenario_key SCENARIO_KEYS[] = {
     {"warmup", .read = read_warmup},
     {"cluster", .read = read_cluster, .save = save_cluster},
     {"site", .read = read_site, .save = save_site},
+    {"autoscale", .read = read_autoscale},
     {"licences", .read = read_licences},
     {"reservations", .read = read_reservations},
     {"node_events", .read = read_node_events},
