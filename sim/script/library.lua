@@ -3,7 +3,7 @@
 -- Lua counts the steps of Lua code, but not the work inside its own functions. So each one that can
 -- take long first pays for its worst case, with `spend`. Those whose results would depend on
 -- addresses or on the clock are replaced.
-local spend, seed = ...
+local spend, wrap, seed = ...
 
 local find, gsub, format, rep, byte = string.find, string.gsub, string.format, string.rep, string.byte
 local concat, insert, remove, unpack = table.concat, table.insert, table.remove, table.unpack
@@ -217,14 +217,23 @@ function numbers.randomseed(given)
     randomseed(given or seed)
 end
 
+-- The globals.
+
+for _, name in ipairs({"find", "match", "gmatch", "gsub", "rep", "byte", "format"}) do
+    string[name] = wrap(string[name])
+end
+for name, value in next, tables do
+    tables[name] = wrap(value)
+end
+
 local globals = {
     _VERSION = _VERSION,
     assert = assert,
     error = error,
     ipairs = ipairs,
     math = numbers,
-    next = sorted_next,
-    pairs = sorted_pairs,
+    next = wrap(sorted_next),
+    pairs = wrap(sorted_pairs),
     pcall = pcall,
     select = select,
     string = {},

@@ -94,6 +94,22 @@ static int spend(lua_State *lua)
     return 0;
 }
 
+static int call_wrapped(lua_State *lua)
+{
+    lua_pushvalue(lua, lua_upvalueindex(1));
+    lua_insert(lua, 1);
+    lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
+    return lua_gettop(lua);
+}
+
+// For library.lua. Returns a C function that calls the given one. A tail call to a Lua function
+// would take the script's frame off the stack, and its line with it.
+static int wrap(lua_State *lua)
+{
+    lua_pushcclosure(lua, call_wrapped, 1);
+    return 1;
+}
+
 // Returns whether the script may have the memory. A little too much is granted, and the script is
 // stopped at its next step, because Lua gives no line with a refusal.
 static bool allow_growth(struct sandbox *sandbox, size_t growth, bool is_string)
@@ -253,10 +269,11 @@ static void push_globals(lua_State *lua, uint64_t seed)
     bool is_loaded = push_chunk(lua, SCRIPT_LIBRARY[0].text, "=" LIBRARY);
     INVARIANT(is_loaded);
     lua_pushcfunction(lua, spend);
+    lua_pushcfunction(lua, wrap);
 
     // Lua's versions differ in what they make of a seed that a double cannot hold.
     lua_pushinteger(lua, (lua_Integer)(seed >> 11));
-    lua_call(lua, 2, 1);
+    lua_call(lua, 3, 1);
 }
 
 bool sandbox_open(struct sandbox *sandbox, const char *source, const char *text, uint64_t seed,

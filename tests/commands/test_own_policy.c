@@ -207,12 +207,12 @@ TEST(shards_of_different_scripts_are_not_merged)
     static const char SWEEP[] = "headroom sweep s.yaml --vary cluster.n.nodes=5,6 " WITH_ORDER;
     write_file("s.yaml", BUSY_CLUSTER);
     write_priority("return job.limit");
-    shell(0, "%s --shard 1/2 --out a && %s --shard 2/2 --out b", SWEEP, SWEEP);
+    shell(0, "%s --shard 0/2 --out a && %s --shard 1/2 --out b", SWEEP, SWEEP);
     write_priority("return -job.limit");
-    shell(0, "%s --shard 2/2 --out c", SWEEP);
+    shell(0, "%s --shard 1/2 --out c", SWEEP);
 
-    shell(2, "headroom merge a c");
-    shell(0, "headroom merge a b");
+    assert_contains(shell(2, "headroom merge a c --out mixed").err, "differ");
+    shell(0, "headroom merge a b --out whole");
 }
 
 // The script draws numbers, keeps state, and goes through a table.
