@@ -116,12 +116,13 @@ static void add_trade(struct trade_plot *trades, const json_t *point)
     if (isnan(wait))
         return;
 
-    double cost_error = half_width_or_0(point, TOTAL_COST);
-    double wait_error = half_width_or_0(point, trades->figure);
-    bool loses_jobs = figure_get(point, "jobs.rejected") > 0 || point_loses_work(point);
+    // The bars of all points would hide the frontier.
+    bool has_bars = frontier_place(point) > 0;
+    double cost_error = has_bars ? half_width_or_0(point, TOTAL_COST) : 0;
+    double wait_error = has_bars ? half_width_or_0(point, trades->figure) : 0;
     fprintf(trades->plot->data, "%.10g %.7g %.10g %.10g %.7g %.7g %d\n", cost, wait,
             cost - cost_error, cost + cost_error, fmax(wait - wait_error, 0), wait + wait_error,
-            loses_jobs);
+            point_loses_jobs(point));
 
     trades->least_cost = fmin(trades->least_cost, cost - cost_error);
     trades->most_cost = fmax(trades->most_cost, cost + cost_error);
@@ -213,7 +214,7 @@ bool plot_cost_frontier(struct gallery *gallery)
                       json_array_size(frontier) < json_array_size(points) ? "Other settings" : "");
     json_array_foreach (points, index, point) {
         add_trade(&trades, point);
-        loses_jobs |= figure_get(point, "jobs.rejected") > 0 || point_loses_work(point);
+        loses_jobs |= point_loses_jobs(point);
     }
 
     const char *cross_label = loses_jobs ? "Jobs are rejected, fail or time out" : "";

@@ -109,7 +109,7 @@ static void add_point(struct plot *plot, const struct curves *curves, const json
         high = json_number_value(json_array_get(interval, 1));
     }
 
-    bool loses_jobs = figure_get(point, "jobs.rejected") > 0 || point_loses_work(point);
+    bool loses_jobs = point_loses_jobs(point);
     fprintf(plot->data, "%.10g %.7g %.7g %.7g %d\n", varied_key_position(&curves->x, point), value,
             low, high, loses_jobs);
 

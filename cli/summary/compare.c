@@ -32,6 +32,13 @@ static void add_cost_figure(struct sheet *sheet, const json_t *best, const json_
     const char *remark = "a year";
     if (figure_get(best, "purchase") > 0)
         remark = "a year, with the purchase";
+
+    // Rent depends on the jobs.
+    const json_t *change = json_find(best, "versus.differences.cost_per_year");
+    const json_t *high = json_array_get(json_object_get(change, "ci95"), 1);
+    double half_width = round(json_number_value(high) - json_number_at(change, "mean"));
+    if (high && half_width > 0)
+        remark = sheet_format(sheet, "+/- %s, %s", money_text(sheet, half_width), remark);
     sheet_key_figure(sheet, extra > 0 ? "Added cost" : "Saving", money_text(sheet, fabs(extra)),
                      remark);
 }

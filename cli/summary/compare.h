@@ -31,6 +31,9 @@ bool comparison_states_goals(const json_t *comparison);
 // Whether it rejects jobs or loses work, and is not good enough for that reason.
 bool option_falls_short_by_losses(const json_t *option);
 
+// The item of its `growth` at which it meets the goals for the last time; or NULL.
+const json_t *option_last_good_moment(const json_t *option);
+
 // Whether more work arrives than it can do, at the last moment at which it meets the goals.
 bool option_ends_overloaded(const json_t *option);
 

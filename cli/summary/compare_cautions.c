@@ -143,13 +143,6 @@ static bool is_best_but_soon_outrun(const json_t *comparison, const json_t *opti
            !flag_is_set(option, "lasts_is_at_least") && !has_goal_on(option, "lasts");
 }
 
-static bool rents_more_as_work_grows(const json_t *comparison, const json_t *option)
-{
-    (void)comparison;
-    return figure_get(option, "spending.rented.cost_per_year") > 0 &&
-           figure_get(option, "lasts") > 0;
-}
-
 // `cluster: {h100: ...}` is easily written for `cluster.h100: ...`.
 static bool replaces_cluster(const json_t *comparison, const json_t *option)
 {
@@ -193,6 +186,21 @@ static void add_losses(struct sheet *sheet, const json_t *comparison)
     }
 }
 
+// The choice goes by what the options cost today, but rent grows with the work.
+static void add_rent_growth(struct sheet *sheet, const json_t *comparison)
+{
+    const json_t *best = best_option(comparison);
+    const json_t *last = option_last_good_moment(best);
+    double cost = figure_in(last, "growth[]", "cost_per_year");
+    if (point_scales(best) && round(cost - figure_get(best, "cost_per_year")) > 0)
+        sheet_caution(
+            sheet,
+            sheet_format(
+                sheet, "the costs are for today's work; after %s of growth, %s costs %s a year",
+                human_count(figure_get(best, "lasts"), "year").text,
+                option_words(sheet, chosen_name(comparison, "best")), money_text(sheet, cost)));
+}
+
 static void add_noise_cautions(struct sheet *sheet, const json_t *comparison)
 {
     if (!flag_is_set(comparison, "random"))
@@ -226,8 +234,7 @@ void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
                   "; to bound that, add a goal on `cost_per_year`");
     caution_where(sheet, comparison, is_best_but_soon_outrun, "growth outruns",
                   " within a year; to choose for longer, add such as --goal 'lasts>=2'");
-    caution_where(sheet, comparison, rents_more_as_work_grows,
-                  "the costs are for today's work, and the rent grows with it for", "");
+    add_rent_growth(sheet, comparison);
     caution_where(sheet, comparison, changes_jobs, "the jobs themselves are changed by",
                   ", so the difference is not that of the cluster alone");
     caution_where(sheet, comparison, is_best_but_overloaded,

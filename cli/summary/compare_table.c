@@ -215,11 +215,18 @@ static void add_figures_table(struct sheet *sheet, const json_t *comparison)
 
 static void add_differences_table(struct sheet *sheet, const json_t *comparison, const char *best)
 {
-    static const char *const TITLES[] = {"Option", "Mean wait", "p95 wait", "Mean turnaround"};
-    static const char *const FIGURES[] = {"wait.mean", "wait.p95", "turnaround.mean"};
+    static const char *const TITLES[] = {"Option", "Mean wait", "p95 wait", "Mean turnaround",
+                                         "Cost a year"};
+    static const char *const FIGURES[] = {"wait.mean", "wait.p95", "turnaround.mean",
+                                          "cost_per_year"};
+
+    // Only rent makes a difference in cost uncertain.
+    size_t count = LENGTH(FIGURES);
+    if (!any_option_has(comparison, "spending.rented.cost_per_year"))
+        count--;
 
     sheet_table(sheet, 1);
-    sheet_cells(sheet, TITLES, LENGTH(TITLES));
+    sheet_cells(sheet, TITLES, 1 + count);
     const char *name;
     const json_t *option;
     json_object_foreach (json_object_get(comparison, "options"), name, option) {
@@ -227,7 +234,7 @@ static void add_differences_table(struct sheet *sheet, const json_t *comparison,
             continue;
         sheet_row(sheet, false);
         sheet_cell(sheet, name);
-        for (size_t index = 0; index < LENGTH(FIGURES); index++)
+        for (size_t index = 0; index < count; index++)
             sheet_cell(sheet, change_words(sheet, option, "versus_best", FIGURES[index]));
     }
     sheet_note(sheet, sheet_format(sheet, "How each option differs from %s, on the same jobs.",

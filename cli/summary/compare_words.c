@@ -76,15 +76,22 @@ bool option_falls_short_by_losses(const json_t *option)
     return text_is(option, "shortfall", "rejections") || text_is(option, "shortfall", "lost_work");
 }
 
-bool option_ends_overloaded(const json_t *option)
+const json_t *option_last_good_moment(const json_t *option)
 {
-    double overloaded = figure_get(option, "overloaded");
     size_t index;
     const json_t *moment;
     json_array_foreach (json_object_get(option, "growth"), index, moment)
         if (figure_in(moment, "growth[]", "years") == figure_get(option, "lasts"))
-            overloaded = figure_in(moment, "growth[]", "overloaded");
-    return overloaded > 0.5;
+            return moment;
+    return NULL;
+}
+
+bool option_ends_overloaded(const json_t *option)
+{
+    const json_t *moment = option_last_good_moment(option);
+    if (moment)
+        return figure_in(moment, "growth[]", "overloaded") > 0.5;
+    return figure_get(option, "overloaded") > 0.5;
 }
 
 bool any_option_has(const json_t *comparison, const char *figure)

@@ -84,9 +84,9 @@ static const char *all_owned_sentence(struct sheet *sheet, const json_t *plan, c
         return "";
 
     bool has_goals = json_object_get(best, "goals") != NULL;
-    return sheet_format(sheet, "To rent none and %s would take %s, and cost %s (%s).",
-                        has_goals ? "be good enough" : "wait no longer",
+    return sheet_format(sheet, "Without any rent, it would take %s to %s, and cost %s (%s).",
                         human_count(part_figure(owned, "nodes"), "node").text,
+                        has_goals ? "be good enough" : "keep the waits as short",
                         alternative_cost_text(sheet, owned), extra_cost_words(sheet, owned, best));
 }
 

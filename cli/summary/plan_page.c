@@ -155,7 +155,7 @@ static void add_titles(struct sheet *sheet, const struct choices *choices)
     }
     if (choices->shows_price)
         sheet_cell(sheet, "cost a year");
-    if (!has_column_for_goal(choices->plan, use))
+    if (!has_column_for_goal(choices->plan, use) && !choices->shows_rent)
         sheet_cell(sheet, figure_label(&sheet->arena, use));
 
     for (index = 0; index < MAX_GOAL_COLUMNS && study_shown_figure(choices->plan, index); index++)
@@ -198,7 +198,7 @@ static void add_row(struct sheet *sheet, const struct choices *choices, const js
         sheet_cell(sheet, estimate_words(sheet, point, "cost_per_year"));
     else if (choices->shows_price)
         sheet_cell(sheet, money_text(sheet, yearly_cost(point)));
-    if (!has_column_for_goal(choices->plan, use))
+    if (!has_column_for_goal(choices->plan, use) && !choices->shows_rent)
         sheet_cell(sheet, figure_text(sheet, point, use));
 
     const json_t *plan = choices->plan;

@@ -85,6 +85,11 @@ bool point_loses_work(const json_t *point)
     return flag_is_set(point, "loses_work");
 }
 
+bool point_loses_jobs(const json_t *point)
+{
+    return figure_get(point, "jobs.rejected") > 0 || point_loses_work(point);
+}
+
 bool points_differ_in(const json_t *points, const char *figure)
 {
     double first = figure_get(json_array_get(points, 0), figure);
@@ -125,10 +130,17 @@ size_t frontier_place(const json_t *point)
     return (size_t)json_integer_value(json_object_get(point, "frontier"));
 }
 
+bool rent_is_of_burst(const json_t *point)
+{
+    return figure_get(point, "spending.period") > figure_get(point, "spending.arrival_time");
+}
+
 const char *rent_sentence(struct sheet *sheet, const json_t *point)
 {
     if (!point_scales(point) || yearly_cost(point) == 0)
         return "";
+    if (rent_is_of_burst(point))
+        return sheet_format(sheet, "These jobs then cost %s.", figure_text(sheet, point, "cost"));
     return sheet_format(sheet, "That costs %s a year.", money_text(sheet, yearly_cost(point)));
 }
 
@@ -138,7 +150,7 @@ void add_rent_assumption(struct sheet *sheet, const json_t *point)
         return;
 
     const char *period = figure_text(sheet, point, "spending.period");
-    if (figure_get(point, "spending.period") > figure_get(point, "spending.arrival_time"))
+    if (rent_is_of_burst(point))
         sheet_caution(sheet, sheet_format(sheet,
                                           "the jobs arrive in a burst, and the cost of a year "
                                           "supposes that it comes again every %s",

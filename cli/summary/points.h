@@ -8,6 +8,9 @@
 // Any other is about the waits.
 enum study_topic study_topic_of(const json_t *study);
 
+// Whether it rejects any job, or loses too much work. A plot crosses such a point.
+bool point_loses_jobs(const json_t *point);
+
 // Whether a declared figure is not the same in all of these points.
 bool points_differ_in(const json_t *points, const char *figure);
 
@@ -21,6 +24,9 @@ bool any_point_scales(const json_t *points);
 
 // The point's place on a sweep's frontier, from 1 for the cheapest; 0 if it is not on it.
 size_t frontier_place(const json_t *point);
+
+// Whether the jobs arrive so fast that the cost of a year serves only to rank the points.
+bool rent_is_of_burst(const json_t *point);
 
 // "That costs €400,000 a year." if the point scales and has a price; else empty.
 const char *rent_sentence(struct sheet *sheet, const json_t *point);

@@ -98,6 +98,7 @@ static void choose_price_columns(struct points_table *table)
                                 points_differ_in(table->points, "cluster.gpus");
     if (any_point_scales(table->points)) {
         table->shows[COLUMN_YEARLY_COST] = has_price;
+        table->shows[COLUMN_COST] = has_price && rent_is_of_burst(json_array_get(table->points, 0));
         table->shows[COLUMN_OWNED] = plan_is_on_ownership(table->study);
         table->shows[COLUMN_RENTED] = table->shows[COLUMN_OWNED];
     } else {

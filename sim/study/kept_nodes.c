@@ -38,7 +38,7 @@ bool pools_run_alike(const struct pool *pool, const struct pool *other)
 static bool is_same_hardware(const struct pool *before, const struct pool *after)
 {
     // Nodes that were rented must yet be bought.
-    if (before->autoscale.is_on && before->purchase_price == 0 && after->purchase_price > 0)
+    if (before->autoscale.is_on && after->purchase_price > 0)
         return false;
     if (before->purchase_price == after->purchase_price)
         return have_same_gpus(before, after);
