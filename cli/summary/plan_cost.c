@@ -6,6 +6,7 @@
 
 #include "cli/summary/hardware_words.h"
 #include "cli/summary/points.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 bool plan_is_least_cost(const json_t *plan)
@@ -123,6 +124,10 @@ void set_least_cost_answer(struct sheet *sheet, const json_t *plan, const json_t
     else
         sheet->answer = sheet_format(sheet, "%s: that costs least, %s a year.", advice, cost);
 
+    // With no goal, nothing but an overload keeps the waits from being long.
+    if (!json_object_get(best, "goals"))
+        sheet_explain(sheet, sheet_format(sheet, "The mean wait is then %s.",
+                                          figure_text(sheet, best, "wait.mean")));
     sheet_explain(sheet, all_rented_sentence(sheet, plan, best));
     sheet_explain(sheet, all_owned_sentence(sheet, plan, best));
 }
@@ -220,6 +225,10 @@ static void add_cautions(struct sheet *sheet, const json_t *plan)
                                           "%s may be just as cheap: the difference in cost "
                                           "is within the noise",
                                           near));
+
+    if (plan_is_on_ownership(plan) && !owns_nothing(plan) &&
+        figure_get(plan_best_point(plan), "spending.owned.cost_per_year") == 0)
+        sheet_caution(sheet, "the owned nodes count as free; give them a `purchase_price`");
 
     // Nothing lies below 0, or above `never`.
     const json_t *value = searched_value(plan, json_object_get(plan, "best"));

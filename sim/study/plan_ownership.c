@@ -11,6 +11,9 @@
 // A lower load is searched for in so many equal steps from none to the present one.
 enum { LOAD_STEPS = 20 };
 
+// Owned nodes may be smaller than rented ones, so it may take more than were rented at the peak.
+enum { MAX_DOUBLINGS = 4 };
+
 struct ownership {
     struct plan_grid *grid;
     struct plan_candidate best;
@@ -102,14 +105,19 @@ static bool can_stand_alone(const struct ownership *ownership, const json_t *sum
            figure_get(summary, "wait.mean") <= figure_get(ownership->summary, "wait.mean");
 }
 
-// The fewest nodes that would do with no rent. It looks up to twice as many as the answer may have.
+// The fewest nodes that would do with no rent; NULL if none do, as when jobs need the rented kind.
 static json_t *describe_all_owned(const struct ownership *ownership)
 {
     int64_t low = ownership->nodes;
-    int64_t high = 2 * llround(figure_get(ownership->summary, "cluster.nodes"));
+    int64_t high = low + llround(ceil(figure_get(ownership->summary, "scaling.peak_nodes")));
     const json_t *enough = summary_if_valid(ownership, key_with(ownership, high, false));
-    if (!can_stand_alone(ownership, enough))
-        return NULL;
+    for (int doublings = 0; !can_stand_alone(ownership, enough); doublings++) {
+        if (doublings == MAX_DOUBLINGS || !enough)
+            return NULL;
+        low = high + 1;
+        high = 2 * low;
+        enough = summary_if_valid(ownership, key_with(ownership, high, false));
+    }
 
     while (low < high) {
         int64_t middle = (low + high) / 2;

@@ -116,6 +116,17 @@ TEST(a_least_cost_at_an_end_of_the_range_is_said_to_be)
                  "end of the");
 }
 
+TEST(owned_nodes_without_a_price_are_pointed_out)
+{
+    write_staircase("");
+
+    struct said said = shell(0, "headroom plan s.yaml --vary cluster.owned.nodes=0..9 "
+                                "--set cluster.owned.price_per_hour=0");
+
+    assert_contains(said.out, "Own 5 nodes and rent none");
+    assert_contains(said.out, "count as free");
+}
+
 TEST(a_goal_rules_out_cheaper_values)
 {
     write_staircase("");
@@ -271,6 +282,7 @@ int main(void)
         SANDBOXED(a_plan_agrees_with_erlang_on_random_jobs),
         SANDBOXED(a_plan_says_what_the_extremes_cost_and_what_would_change_its_answer),
         SANDBOXED(a_least_cost_at_an_end_of_the_range_is_said_to_be),
+        SANDBOXED(owned_nodes_without_a_price_are_pointed_out),
         SANDBOXED(a_goal_rules_out_cheaper_values),
         SANDBOXED(without_a_goal_a_cluster_must_keep_up_with_the_work),
         SANDBOXED(a_plan_searches_the_idle_time),
