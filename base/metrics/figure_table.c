@@ -83,7 +83,9 @@ _Static_assert(LENGTH(PLACEHOLDERS) <= MAX_PLACEHOLDERS, "raise MAX_PLACEHOLDERS
         place "." name, .label = words, .has_short_title = true, __VA_ARGS__                       \
     }
 #define NODES_OF(place, whom)                                                                      \
-    NODE_FIGURE(place, "cost", "cost of " whom),                                                   \
+    NODE_FIGURE(place, "nearly_empty.node_hours", "number of nearly empty node-hours in " whom),   \
+        NODE_FIGURE(place, "nearly_empty.cost", "cost of nearly empty nodes in " whom),            \
+        NODE_FIGURE(place, "cost", "cost of " whom),                                               \
         NODE_FIGURE(place, "node_hours", "number of node-hours of " whom),                         \
         NODE_FIGURE(place, "mean_nodes", "mean number of nodes in " whom),                         \
         NODE_FIGURE(place, "peak_nodes", "peak number of nodes in " whom),                         \
@@ -96,10 +98,7 @@ _Static_assert(LENGTH(PLACEHOLDERS) <= MAX_PLACEHOLDERS, "raise MAX_PLACEHOLDERS
         NODE_FIGURE(place, "paid_hours.booting", "number of booting node-hours in " whom),         \
         NODE_FIGURE(place, "paid_hours.busy", "number of busy node-hours in " whom),               \
         NODE_FIGURE(place, "paid_hours.idle", "number of idle node-hours in " whom),               \
-        NODE_FIGURE(place, "idle_cost", "cost of idle nodes in " whom),                            \
-        NODE_FIGURE(place, "nearly_empty.node_hours",                                              \
-                    "number of nearly empty node-hours in " whom),                                 \
-        NODE_FIGURE(place, "nearly_empty.cost", "cost of nearly empty nodes in " whom)
+        NODE_FIGURE(place, "idle_cost", "cost of idle nodes in " whom)
 
 const struct figure FIGURE_TABLE[] = {
     // How every summary starts.

@@ -25,11 +25,12 @@ static const char *const COLUMNS[] = {
 static const struct {
     const char *title;
     const char *figure;
-    size_t fill; // in bands.gp
+    size_t fill;        // in bands.gp
+    const char *colour; // that of the fill
 } STATE_LOOKS[STATES] = {
-    [BUSY] = {"Busy", .figure = "paid_hours.busy", .fill = 1},
-    [BOOTING] = {"Booting", .figure = "paid_hours.booting", .fill = 2},
-    [IDLE] = {"Idle", .figure = "paid_hours.idle", .fill = 9},
+    [BUSY] = {"Busy", .figure = "paid_hours.busy", .fill = 1, .colour = "#B8D8EB"},
+    [BOOTING] = {"Booting", .figure = "paid_hours.booting", .fill = 2, .colour = "#332288"},
+    [IDLE] = {"Idle", .figure = "paid_hours.idle", .fill = 9, .colour = "#B86E00"},
 };
 
 struct node_counts {
@@ -175,6 +176,9 @@ static struct bar_groups choose_groups(const json_t *summary)
 static double add_bars(struct plot *plot, const struct bar_groups *groups, size_t state)
 {
     plot_start_series(plot, STATE_LOOKS[state].title);
+    fprintf(plot->settings, "colours[%zu] = \"%s\"\nset linetype %zu linecolor rgb colours[%zu]\n",
+            state + 1, STATE_LOOKS[state].colour, state + 1, state + 1);
+
     double highest = 0;
     for (size_t group = 0; group < groups->count; group++) {
         const json_t *figures = groups->figures[group];

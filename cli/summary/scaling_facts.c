@@ -20,13 +20,19 @@ static struct phrase share_of_hours(const json_t *nodes, const char *name)
     return human_percent(ratio(nodes_figure(nodes, name), nodes_figure(nodes, "node_hours")));
 }
 
-static const char *growth_words(struct sheet *sheet, const json_t *nodes)
+static const char *growth_words(struct sheet *sheet, const json_t *summary)
 {
+    const json_t *nodes = json_object_get(summary, "scaling");
+    double fixed = figure_get(summary, "cluster.min_nodes") - nodes_figure(nodes, "min_nodes");
+    struct phrase beside = {0};
+    if (fixed > 0)
+        beside = phrase_of(", beside %.40s", human_count(fixed, "fixed node").text);
+
     double launches = nodes_figure(nodes, "launches");
     const char *text =
-        sheet_format(sheet, "%s on average and %s at the peak; %s %s",
+        sheet_format(sheet, "%s on average and %s at the peak%s; %s %s",
                      human_count(nodes_figure(nodes, "mean_nodes"), "node").text,
-                     human_number(nodes_figure(nodes, "peak_nodes")).text,
+                     human_number(nodes_figure(nodes, "peak_nodes")).text, beside.text,
                      human_number(launches).text, launches == 1 ? "launch" : "launches");
     if (nodes_figure(nodes, "spot_losses") > 0)
         return sheet_format(sheet, "%s; %s taken away", text,
@@ -43,7 +49,7 @@ static const char *paid_hours_words(struct sheet *sheet, const json_t *nodes)
                      share_of_hours(nodes, "paid_hours.booting").text,
                      share_of_hours(nodes, "paid_hours.idle").text);
     if (nodes_figure(nodes, "idle_cost") > 0)
-        return sheet_format(sheet, "%s; the idle ones cost %s", text,
+        return sheet_format(sheet, "%s; the idle hours cost %s", text,
                             money_text(sheet, nodes_figure(nodes, "idle_cost")));
     return text;
 }
@@ -94,8 +100,8 @@ void add_scaling_facts(struct sheet *sheet, const json_t *summary)
         return;
     }
 
-    sheet_fact(sheet, "Scaling", growth_words(sheet, nodes));
-    sheet_fact(sheet, "Paid for", paid_hours_words(sheet, nodes));
+    sheet_fact(sheet, "Scaling", growth_words(sheet, summary));
+    sheet_fact(sheet, "Their hours", paid_hours_words(sheet, nodes));
     if (nodes_figure(nodes, "nearly_empty.node_hours") >= MIN_TELLING_NEARLY_EMPTY * hours)
         sheet_fact(sheet, "Nearly empty", nearly_empty_words(sheet, summary));
 }

@@ -114,9 +114,15 @@ static void add_offered_load(json_t *figures, const struct load *load)
 }
 
 // The load that is known before a run counts every pool at its largest.
-static void follow_capacity_with_load(json_t *figures, const struct replication *run,
-                                      struct mean_capacity mean)
+static void follow_capacity_with_load(json_t *figures, const struct replication *run)
 {
+    const struct workload *workload = &run->workload;
+    int64_t from = 0;
+    if (workload->period_end == 0 && workload->jobs.count > 0)
+        from = workload->jobs.items[0].submit;
+    int64_t to = from + (int64_t)(run->load.period * SECOND);
+
+    struct mean_capacity mean = node_supply_capacity(run, from, to);
     struct capacity most = cluster_capacity(run->config.cluster);
     const double *at_max = run->load.offered;
     const double offered[LOAD_RESOURCES] = {
@@ -187,9 +193,10 @@ static void add_racks(json_t *figures, const struct schedule *schedule, size_t f
 }
 
 // Adds the figures that cover the measured time, which leaves out the warm-up.
-static void add_usage(json_t *figures, const struct replication *run, struct mean_capacity capacity)
+static void add_usage(json_t *figures, const struct replication *run)
 {
     const struct usage *usage = &run->schedule.usage;
+    struct mean_capacity capacity = node_supply_capacity(run, run->config.warmup, NEVER);
     int64_t measured_time = node_supply_time(run);
 
     double available_cpu_time = capacity.cpus * (double)measured_time;
@@ -221,15 +228,13 @@ json_t *figures_of(const struct replication *run)
     json_t *figures = figures_of_cluster(run->config.cluster);
     add_calendar(figures, &run->workload);
     add_offered_load(figures, &run->load);
-
-    struct mean_capacity capacity = node_supply_capacity(run);
     if (cluster_scales(run->config.cluster))
-        follow_capacity_with_load(figures, run, capacity);
+        follow_capacity_with_load(figures, run);
 
     size_t first = first_job_after_warmup(run);
     add_job_counts(figures, &run->schedule, first);
     json_put_number(figures, "makespan", in_seconds(run->schedule.makespan));
-    add_usage(figures, run, capacity);
+    add_usage(figures, run);
     size_t measured_jobs = delays_add(figures, run, first);
     pool_figures_add(figures, run, measured_jobs);
     sharing_effect_add(figures, run, first);

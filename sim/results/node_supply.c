@@ -79,21 +79,37 @@ struct node_supply *node_supply_by_part(const struct replication *run)
     return supplies;
 }
 
-struct mean_capacity node_supply_capacity(const struct replication *run)
+static void add_capacity(struct mean_capacity *capacity, const struct pool *part, double nodes)
+{
+    capacity->cpus += nodes * (double)part->cpus;
+    capacity->gpus += nodes * part->gpus * WHOLE;
+    capacity->bookable += nodes * (double)pool_bookable(part);
+    if (part->memory != MEMORY_UNLIMITED)
+        capacity->memory += nodes * (double)part->memory;
+}
+
+struct mean_capacity node_supply_capacity(const struct replication *run, int64_t from, int64_t to)
 {
     const struct cluster *cluster = run->config.cluster;
-    struct node_supply *supplies = node_supply_by_part(run);
+    to = min_i64(to, sim_config_measured_end(&run->config, &run->schedule));
+    bool follows_instances = run->schedule.usage.of_instances && from < to;
+
+    wide_int *paid = memory_zeroed(cluster->pools.count, sizeof *paid);
+    for (size_t index = 0; index < run->schedule.instances.count; index++) {
+        const struct instance *instance = &run->schedule.instances.items[index];
+        int64_t span = min_i64(instance->removed, to) - max_i64(instance->launched, from);
+        paid[cluster->nodes.items[instance->node].pool] += max_i64(span, 0);
+    }
+
     struct mean_capacity capacity = {0};
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *part = &cluster->pools.items[index];
-        double nodes = supplies[index].mean_nodes;
-        capacity.cpus += nodes * (double)part->cpus;
-        capacity.gpus += nodes * part->gpus * WHOLE;
-        capacity.bookable += nodes * (double)pool_bookable(part);
-        if (part->memory != MEMORY_UNLIMITED)
-            capacity.memory += nodes * (double)part->memory;
+        if (part->autoscale.is_on && follows_instances)
+            add_capacity(&capacity, part, (double)paid[index] / (double)(to - from));
+        else
+            add_capacity(&capacity, part, part->nodes);
     }
-    free(supplies);
+    free(paid);
     return capacity;
 }
 

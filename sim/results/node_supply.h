@@ -33,7 +33,8 @@ struct mean_capacity {
     double bookable;
 };
 
-struct mean_capacity node_supply_capacity(const struct replication *run);
+// Between two times, of which the second may lie after the end of the run.
+struct mean_capacity node_supply_capacity(const struct replication *run, int64_t from, int64_t to);
 
 // How large a group of parts became.
 struct group_size {

@@ -40,7 +40,7 @@ static void write_downtime(struct case_writer *writer)
 static void write_pool(struct case_writer *writer, int pool)
 {
     fprintf(writer->file, "\n  pool%d: {", pool);
-    CHOOSE(writer, "nodes: ", "1", "1", "2", "3", "4");
+    write_pool_size(writer, (int)max_i64(draw_below(writer, 5), 1));
     CHOOSE(writer, ", cpus: ", "2", "4", "4", "8", "6.5");
     CHOOSE(writer, ", memory: ", "", "", "8G", "16G");
 
@@ -238,6 +238,7 @@ static void write_case(struct case_writer *writer, uint64_t number)
     CHOOSE(writer, "\nuntil: ", "", "", "", "", "", "7", "20");
 
     fputs("\npolicy:", writer->file);
+    write_autoscaler(writer);
     write_queue_rules(writer);
     write_placement_rules(writer);
     write_jobs(writer, number);

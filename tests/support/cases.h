@@ -15,6 +15,10 @@ enum {
     // Slurm's rules, more kinds of limit and of preemption, racks and sockets.
     CASE_SITE = 16,
     CASE_PARTITIONS = 32, // with both of those: the cluster is that of random_slurm_conf
+
+    // Pools that scale, spot nodes, and each autoscaler. It goes with all but CASE_PARTITIONS, and
+    // is not for the twin.
+    CASE_SCALING = 64,
 };
 
 // A scenario as YAML, which the caller frees. The same number and flavours give the same text.

@@ -25,11 +25,9 @@ struct site {
 static void write_pool(const struct site *site, const char *name)
 {
     struct case_writer *writer = site->writer;
-    fprintf(writer->file, "\n  %s: {gpu_model: %s", name, name);
-    if (site->has_limits)
-        CHOOSE(writer, ", nodes: ", "2", "2", "3", "4");
-    else
-        CHOOSE(writer, ", nodes: ", "2");
+    fprintf(writer->file, "\n  %s: {gpu_model: %s, ", name, name);
+    int draw = draw_below(writer, site->has_limits ? 4 : 1);
+    write_pool_size(writer, (int)max_i64(draw + 1, 2));
     CHOOSE(writer, ", cpus: ", "4", "8");
     CHOOSE(writer, ", gpus: ", "2", "4");
     if (site->has_reservations)
@@ -208,6 +206,7 @@ static void write_policy(const struct site *site)
 {
     FILE *file = site->writer->file;
     fputs("\npolicy:", file);
+    write_autoscaler(site->writer);
     write_rules(site);
 
     if (site->has_accounts) {

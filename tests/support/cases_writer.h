@@ -59,3 +59,7 @@ static inline void write_choice(struct case_writer *writer, const char *prefix,
 
 // cases_site.c: writes a whole case that has the flavour CASE_SITE.
 void write_site_case(struct case_writer *writer, uint64_t number);
+
+// cases_scaling.c: without the flavour CASE_SCALING these draw nothing, and write only `nodes`.
+void write_pool_size(struct case_writer *writer, int nodes);
+void write_autoscaler(struct case_writer *writer);

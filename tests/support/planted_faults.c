@@ -10,15 +10,18 @@ struct play *sound_run(const char *scenario, const char *more_lines)
     return play;
 }
 
-void expect_fault(struct play *play, enum audit_fault fault)
+void expect_first_finding(struct findings findings, enum audit_fault fault)
 {
     const char *text = AUDIT_FAULT_TEXTS[fault];
-    struct findings findings = audit(&play->run.config, &play->run.schedule);
     require(findings.count > 0, "no fault found, where a job %s", text);
     assert_string_equal(findings.first[0].fault, text);
     assert_int_equal(findings.first[0].kind, fault);
-
     was_planted[fault] = true;
+}
+
+void expect_fault(struct play *play, enum audit_fault fault)
+{
+    expect_first_finding(audit(&play->run.config, &play->run.schedule), fault);
     play_destroy(play);
 }
 

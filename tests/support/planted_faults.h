@@ -10,8 +10,9 @@ struct play *sound_run(const char *scenario, const char *more_lines);
 
 // Checks that this is the first fault that the auditor finds, and destroys the play.
 void expect_fault(struct play *play, enum audit_fault fault);
+void expect_first_finding(struct findings findings, enum audit_fault fault);
 
-// Checks that expect_fault has seen each fault from `first` up to just before `end`.
+// Checks that those have seen each fault from `first` up to just before `end`.
 void expect_all_planted(int first, int end);
 
 struct schedule *schedule_of(struct play *play);
