@@ -99,8 +99,8 @@ char *kubeconfig_load_file(const char *key, const struct doc *name, struct error
 static const char *decode_base64(const char *encoded, struct arena *arena)
 {
     size_t encoded_size = strlen(encoded);
-    uint8_t *decoded = arena_zeroed(arena, BASE64_DECODE_LENGTH(encoded_size) + 1, 1);
-    size_t size = 0;
+    size_t size = BASE64_DECODE_LENGTH(encoded_size);
+    uint8_t *decoded = arena_zeroed(arena, size + 1, 1);
 
     struct base64_decode_ctx decoder;
     base64_decode_init(&decoder);

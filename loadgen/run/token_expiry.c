@@ -28,8 +28,8 @@ int64_t token_expiry_of(const char *token)
     // Tokens leave out base64's padding, which is all that base64_decode_final would check.
     struct base64_decode_ctx decoder;
     base64url_decode_init(&decoder);
-    char *claims = memory_zeroed(BASE64_DECODE_LENGTH(encoded_size) + 1, 1);
-    size_t size = 0;
+    size_t size = BASE64_DECODE_LENGTH(encoded_size);
+    char *claims = memory_zeroed(size + 1, 1);
     if (!base64_decode_update(&decoder, &size, (uint8_t *)claims, encoded_size, encoded))
         size = 0;
 
