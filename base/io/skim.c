@@ -345,11 +345,31 @@ static int splitter_on_string(void *context, const unsigned char *text, size_t s
     return splitter_on_scalar(context);
 }
 
+// One of 64 bits. Most of an item's keys are not wanted, and their bits show that at little cost.
+static uint64_t bit_of_key(const unsigned char *key, size_t size)
+{
+    if (size == 0)
+        return 1;
+    return UINT64_C(1) << ((key[0] + 7 * size) % 64);
+}
+
+static uint64_t bits_of_keys(struct names keys)
+{
+    uint64_t bits = 0;
+    for (size_t index = 0; index < keys.count; index++) {
+        const char *key = names_at(keys, index);
+        bits |= bit_of_key((const unsigned char *)key, strlen(key));
+    }
+    return bits;
+}
+
 static int splitter_on_key(void *context, const unsigned char *key, size_t size)
 {
     struct splitter *splitter = context;
     if (is_between_members(splitter)) {
-        uint32_t index = find_key(splitter->wanted, key, size);
+        uint32_t index = NO_INDEX;
+        if (splitter->wanted_bits & bit_of_key(key, size))
+            index = find_key(splitter->wanted, key, size);
         splitter->open_range = index == NO_INDEX ? NULL : &splitter->ranges[index];
         if (splitter->open_range)
             splitter->open_range->after_key = offset_in_item(splitter);
@@ -430,8 +450,10 @@ void splitter_feed(struct splitter *splitter, const char *bytes, size_t size)
     if (size == 0 || is_overfull(splitter))
         return;
     INVARIANT(splitter->wanted.count <= SPLITTER_MAX_WANTED);
-    if (!splitter->parser)
+    if (!splitter->parser) {
         splitter->parser = parser_create(&SPLITTER_CALLBACKS, splitter);
+        splitter->wanted_bits = bits_of_keys(splitter->wanted);
+    }
 
     splitter->piece = bytes;
     splitter->saved = 0;

@@ -21,17 +21,18 @@ enum {
 
     // File descriptors that are kept free for other things than connections.
     SPARE_FILES = 64,
-
-    // Servers close idle connections after 5 s at the soonest. A submit must not race with that.
-    MAX_IDLE_SECONDS = 3,
 };
 
 // A libcurl handle, which serves one request after another.
 struct transfer {
     struct http_client *client;
     CURL *handle;
-    bool is_busy;
+    struct pool *pool;        // NULL while it is idle
     size_t credential_number; // of the credential that the handle has; 0 for none
+
+    // The address of the latest request, as a text and as libcurl has parsed it.
+    byte_array url;
+    CURLU *parsed_url;
 
     // The present request. The texts in `request` are not valid once it has been sent.
     struct http_request request;
@@ -48,7 +49,7 @@ struct header_lists {
 
 struct http_client {
     const struct http_config *config;
-    CURLM *multi;
+    struct pools pools;
     struct event_loop loop;
     int64_t max_connections;
 
@@ -62,7 +63,6 @@ struct http_client {
     ARRAY(struct transfer *) transfers; // owns them all
     ARRAY(struct transfer *) idle;
     size_t streams; // how many of the busy ones are streams
-    byte_array url; // scratch
 };
 
 static long transfer_info(const struct transfer *transfer, CURLINFO what)
@@ -130,6 +130,7 @@ static struct transfer *transfer_create(struct http_client *client)
     struct transfer *transfer = memory_zeroed(1, sizeof *transfer);
     transfer->client = client;
     transfer->handle = handle;
+    transfer->parsed_url = memory_checked(curl_url());
 
     curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->failure);
@@ -146,6 +147,8 @@ static struct transfer *transfer_create(struct http_client *client)
 static void transfer_destroy(struct transfer *transfer)
 {
     curl_easy_cleanup(transfer->handle);
+    curl_url_cleanup(transfer->parsed_url);
+    array_free(&transfer->url);
     send_once_free(&transfer->guard);
     array_free(&transfer->body);
     free(transfer);
@@ -198,14 +201,14 @@ struct http_client *http_client_create(const struct http_config *config, struct 
     struct http_client *client = memory_zeroed(1, sizeof *client);
     client->config = config;
     client->ca_descriptor = -1;
-    client->multi = memory_checked(curl_multi_init());
-    client->max_connections = max_i64(file_limit_raise() - SPARE_FILES, 1);
+    client->pools.shares_connections = config->prefers_http2;
+    client->pools.max_idle_connections = config->max_idle_connections;
     http_client_reload_credential(client);
 
-    long max_idle = (long)min_i64(config->max_idle_connections, client->max_connections);
-    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, max_idle);
+    int64_t descriptors = file_limit_raise() - SPARE_FILES;
+    client->max_connections = max_i64(pools_max_connections(&client->pools, descriptors), 1);
 
-    if (!event_loop_open(&client->loop, client->multi) || !store_authorities(client)) {
+    if (!event_loop_open(&client->loop, &client->pools) || !store_authorities(client)) {
         error_write(error, true, "cannot prepare to send requests: %s", strerror(errno));
         http_client_destroy(client);
         return NULL;
@@ -221,7 +224,7 @@ void http_client_destroy(struct http_client *client)
         return;
 
     abandon_transfers(client, true);
-    curl_multi_cleanup(client->multi);
+    pools_free(&client->pools);
     for (size_t index = 0; index < client->transfers.count; index++)
         transfer_destroy(client->transfers.items[index]);
     for (size_t index = 0; index < client->headers.count; index++) {
@@ -236,7 +239,6 @@ void http_client_destroy(struct http_client *client)
     array_free(&client->headers);
     array_free(&client->transfers);
     array_free(&client->idle);
-    array_free(&client->url);
     free(client);
 }
 
@@ -258,14 +260,29 @@ static void update_certificate(struct transfer *transfer)
     transfer->credential_number = client->headers.count;
 }
 
+// All submits have one address, which libcurl would otherwise parse anew for each.
+static void set_url(struct transfer *transfer, const char *path)
+{
+    const char *server = transfer->client->config->url;
+    byte_array *url = &transfer->url;
+    if (url->count > 0 && strcmp(url->items + strlen(server), path) == 0)
+        return;
+
+    url->count = 0;
+    bytes_put(url, server);
+    bytes_put(url, path);
+    curl_easy_setopt(transfer->handle, CURLOPT_URL, url->items);
+
+    // Given only the text of an address that it cannot parse, libcurl says what is wrong with it.
+    bool is_parsed = curl_url_set(transfer->parsed_url, CURLUPART_URL, url->items, 0) == CURLUE_OK;
+    curl_easy_setopt(transfer->handle, CURLOPT_CURLU, is_parsed ? transfer->parsed_url : NULL);
+}
+
 static void set_request_options(struct transfer *transfer, const struct http_request *request)
 {
     struct http_client *client = transfer->client;
     CURL *handle = transfer->handle;
-    client->url.count = 0;
-    bytes_put(&client->url, client->config->url);
-    bytes_put(&client->url, request->path);
-    curl_easy_setopt(handle, CURLOPT_URL, client->url.items);
+    set_url(transfer, request->path);
 
     int64_t timeout = client->config->timeout + request->stream_time;
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)((timeout + 999) / 1000));
@@ -286,7 +303,6 @@ static void set_request_options(struct transfer *transfer, const struct http_req
 void http_client_send(struct http_client *client, const struct http_request *request)
 {
     struct transfer *transfer = acquire_transfer(client);
-    transfer->is_busy = true;
     transfer->request = *request;
     transfer->received_size = 0;
     transfer->body.count = 0;
@@ -296,10 +312,7 @@ void http_client_send(struct http_client *client, const struct http_request *req
 
     update_certificate(transfer);
     set_request_options(transfer, request);
-    CURLMcode added = curl_multi_add_handle(client->multi, transfer->handle);
-    INVARIANT(added == CURLM_OK);
-
-    event_loop_run_timers(&client->loop);
+    transfer->pool = pools_start(&client->pools, transfer->handle);
 }
 
 static enum http_delivery delivery_of(const struct transfer *transfer, CURLcode code)
@@ -355,8 +368,8 @@ static void finish_transfer(struct transfer *transfer, enum http_delivery delive
     }
 
     // The callback may send requests. They must not reuse this transfer, which holds the response.
-    curl_multi_remove_handle(client->multi, transfer->handle);
-    transfer->is_busy = false;
+    pool_remove(transfer->pool, transfer->handle);
+    transfer->pool = NULL;
     transfer->request.on_done(transfer->request.context, &response);
     array_push(&client->idle, transfer);
     if (transfer->request.stream_time > 0)
@@ -367,8 +380,7 @@ static void finish_transfer(struct transfer *transfer, enum http_delivery delive
 static size_t finish_completed_transfers(struct http_client *client)
 {
     for (size_t finished = 0;; finished++) {
-        int remaining;
-        const CURLMsg *message = curl_multi_info_read(client->multi, &remaining);
+        const CURLMsg *message = pools_next_ended(&client->pools);
         if (!message)
             return finished;
 
@@ -394,7 +406,7 @@ static void abandon_transfers(struct http_client *client, bool with_streams)
 {
     for (size_t index = 0; index < client->transfers.count; index++) {
         struct transfer *transfer = client->transfers.items[index];
-        if (transfer->is_busy && (with_streams || transfer->request.stream_time == 0))
+        if (transfer->pool && (with_streams || transfer->request.stream_time == 0))
             finish_transfer(transfer, DELIVERY_ABANDONED, "");
     }
 }

@@ -22,7 +22,7 @@ struct http_config {
     const char *key_pem;
 
     int64_t timeout;
-    int64_t max_idle_connections; // beyond so many, a connection is closed after its request
+    int64_t max_idle_connections; // beyond so many, one is closed after its request; 0 for any
     bool prefers_http2;           // over TLS, so that many requests share one connection
 };
 

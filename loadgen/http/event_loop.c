@@ -6,8 +6,6 @@
 
 #include "base/util/clock.h"
 
-#define MILLISECOND (SECOND / 1000)
-
 enum { MAX_EVENTS = 64 }; // from one call of epoll_wait
 
 static struct socket_watch *watch_of(struct event_loop *loop, curl_socket_t socket)
@@ -40,39 +38,29 @@ static void set_events(struct event_loop *loop, curl_socket_t socket, uint32_t e
 }
 
 // libcurl's CURLMOPT_SOCKETFUNCTION.
-static int on_socket_change(CURL *handle, curl_socket_t socket, int wanted, void *loop,
+static int on_socket_change(CURL *handle, curl_socket_t socket, int wanted, void *context,
                             void *socket_data)
 {
     (void)handle;
     (void)socket_data;
 
+    struct pool *pool = context;
+    struct event_loop *loop = pool->owner->context;
     struct socket_watch *watch = watch_of(loop, socket);
-    watch->is_wanted = wanted != CURL_POLL_REMOVE;
-    if (!watch->is_wanted) {
+    if (wanted == CURL_POLL_REMOVE) {
+        watch->pool = NULL;
         if (!watch->is_connection)
             set_events(loop, socket, 0);
         return 0;
     }
 
+    watch->pool = pool;
     uint32_t events = 0;
     if (wanted & CURL_POLL_IN)
         events |= EPOLLIN;
     if (wanted & CURL_POLL_OUT)
         events |= EPOLLOUT;
     set_events(loop, socket, events);
-    return 0;
-}
-
-// libcurl's CURLMOPT_TIMERFUNCTION.
-static int on_deadline_change(CURLM *multi, long milliseconds, void *context)
-{
-    (void)multi;
-
-    struct event_loop *loop = context;
-    if (milliseconds < 0)
-        loop->curl_deadline = NEVER;
-    else
-        loop->curl_deadline = clock_now(CLOCK_MONOTONIC) + milliseconds * MILLISECOND;
     return 0;
 }
 
@@ -92,17 +80,15 @@ static int on_connection_close(void *loop, curl_socket_t socket)
     return close(socket);
 }
 
-bool event_loop_open(struct event_loop *loop, CURLM *multi)
+bool event_loop_open(struct event_loop *loop, struct pools *pools)
 {
-    *loop = (struct event_loop){.multi = multi, .curl_deadline = NEVER};
+    *loop = (struct event_loop){.pools = pools};
     loop->epoll = epoll_create1(EPOLL_CLOEXEC);
     loop->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     stop_signals_open(&loop->signals);
 
-    curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
-    curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, loop);
-    curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_deadline_change);
-    curl_multi_setopt(multi, CURLMOPT_TIMERDATA, loop);
+    pools->on_socket_change = on_socket_change;
+    pools->context = loop;
 
     if (!epoll_change(loop, EPOLL_CTL_ADD, loop->timer, EPOLLIN))
         return false;
@@ -125,15 +111,6 @@ void event_loop_attach(struct event_loop *loop, CURL *handle)
     curl_easy_setopt(handle, CURLOPT_CLOSESOCKETDATA, loop);
 }
 
-void event_loop_run_timers(struct event_loop *loop)
-{
-    // libcurl names a new deadline during the call, if it has one.
-    loop->curl_deadline = NEVER;
-
-    int running;
-    curl_multi_socket_action(loop->multi, CURL_SOCKET_TIMEOUT, 0, &running);
-}
-
 // epoll's own timeout is in whole milliseconds, and a late send would count towards the request's
 // latency. So the loop waits for a timerfd instead.
 static void set_timer(struct event_loop *loop, int64_t deadline)
@@ -151,7 +128,8 @@ static void set_timer(struct event_loop *loop, int64_t deadline)
 static void handle_socket_event(struct event_loop *loop, curl_socket_t socket, uint32_t events)
 {
     // An event on an idle connection is of no use to libcurl, and would come again and again.
-    if (!watch_of(loop, socket)->is_wanted) {
+    struct pool *pool = watch_of(loop, socket)->pool;
+    if (!pool) {
         set_events(loop, socket, 0);
         return;
     }
@@ -161,16 +139,14 @@ static void handle_socket_event(struct event_loop *loop, curl_socket_t socket, u
         ready |= CURL_CSELECT_IN;
     if (events & EPOLLOUT)
         ready |= CURL_CSELECT_OUT;
-
-    int running;
-    curl_multi_socket_action(loop->multi, socket, ready, &running);
+    pool_serve_socket(pool, socket, ready);
 }
 
 void event_loop_wait(struct event_loop *loop, int64_t until)
 {
     // The timer cannot be set to NEVER, so the longest wait is an hour.
     int64_t now = clock_now(CLOCK_MONOTONIC);
-    int64_t deadline = min_i64(min_i64(until, loop->curl_deadline), now + HOUR);
+    int64_t deadline = min_i64(min_i64(until, pools_next_deadline(loop->pools)), now + HOUR);
     int timeout = 0;
     if (deadline > now) {
         set_timer(loop, deadline);
@@ -187,6 +163,5 @@ void event_loop_wait(struct event_loop *loop, int64_t until)
             handle_socket_event(loop, descriptor, events[index].events);
     }
 
-    if (loop->curl_deadline <= clock_now(CLOCK_MONOTONIC))
-        event_loop_run_timers(loop);
+    pools_serve_timers(loop->pools, clock_now(CLOCK_MONOTONIC));
 }

@@ -5,38 +5,33 @@
 #include <stdbool.h>
 
 #include "base/util/array.h"
+#include "loadgen/http/pools.h"
 #include "loadgen/http/stop_signals.h"
 
 // What is known of one socket. libcurl stops watching a connection after each request, but it is
 // left in the epoll set until it has an event, which saves two system calls for each request.
 struct socket_watch {
     uint32_t events;    // for which it is in the epoll set; 0 if it is not there
-    bool is_wanted;     // libcurl wants its events at present
+    struct pool *pool;  // that wants its events at present; or NULL
     bool is_connection; // to the head, as opposed to one of libcurl's internal sockets
 };
 
 struct event_loop {
-    CURLM *multi; // borrowed
+    struct pools *pools; // borrowed
     int epoll;
     int timer;
     struct stop_signals signals;
     ARRAY(struct socket_watch) watches; // indexed by file descriptor
-
-    // Times on the monotonic clock.
-    int64_t curl_deadline;  // when libcurl wants to be called; or NEVER
-    int64_t timer_deadline; // what `timer` is set to
+    int64_t timer_deadline;             // what `timer` is set to, on the monotonic clock
 };
 
-// Starts to serve the multi handle, which keeps a pointer to the loop. Sets errno if it fails.
-// Either way the loop must be closed, after the multi handle has been cleaned up.
-bool event_loop_open(struct event_loop *loop, CURLM *multi);
+// Starts to serve the pools, which keep a pointer to the loop. Sets errno if it fails.
+// Either way the loop must be closed, after the pools have been freed.
+bool event_loop_open(struct event_loop *loop, struct pools *pools);
 void event_loop_close(struct event_loop *loop);
 
 // Has an easy handle tell the loop of the connections that it opens and closes.
 void event_loop_attach(struct event_loop *loop, CURL *handle);
-
-// Lets libcurl do the work that waits for no socket, such as starting a new request.
-void event_loop_run_timers(struct event_loop *loop);
 
 // Waits for an event, or until this time on the monotonic clock, and lets libcurl act on it.
 void event_loop_wait(struct event_loop *loop, int64_t until);

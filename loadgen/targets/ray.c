@@ -11,8 +11,6 @@
 // deleted, it creates the record again, as FAILED.
 #define DELETE_GRACE (3 * SECOND)
 
-enum { MAX_IDLE_CONNECTIONS = 1000 };
-
 struct ray_state {
     bool is_headroom; // the head is `headroom serve`, which understands every job field
 };
@@ -43,7 +41,6 @@ static bool configure(struct target *target, const struct api_options *options, 
     if (options->user || options->api_version)
         return fail(error, "--user and --api-version are for --api slurm");
 
-    target->http.max_idle_connections = MAX_IDLE_CONNECTIONS;
     target->http.bearer_token = target->token;
     return api_check_extra_fields(target, NAMES(RESERVED_FIELDS), error);
 }
