@@ -102,7 +102,13 @@ static bool compare(struct call *call, struct saved_results *results, struct out
 
     output->summary = side_by_side_summary(*results, judging, &call->warnings);
     call->unmet = !json_is_true(json_object_get(output->summary, "passed"));
-    return output_finish(output, call, NULL);
+    if (!output_finish(output, call, NULL))
+        return false;
+
+    if (json_is_true(json_object_get(output->summary, "void")))
+        return fail_environment(&call->error,
+                                "a test is void; run it again, or leave its result out");
+    return true;
 }
 
 bool compare_results(struct call *call)

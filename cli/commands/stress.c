@@ -395,6 +395,9 @@ bool stress_conclude(struct output *output, struct call *call, const char *scena
     if (!summary_is_void(summary))
         return true;
 
+    if (strcmp(json_text(summary, "generator.pace"), "in_doubt") == 0)
+        return fail_environment(&call->error, "the load generator stalled; run the test again");
+
     const char *remedy = "give it a core of its own, or spread it over hosts with --shard";
     if (figure_get(summary, "generator.held_back") > 0)
         remedy = "raise --max-in-flight";

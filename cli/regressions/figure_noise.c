@@ -270,7 +270,7 @@ static struct noise among_peers(const struct assessment *assessment)
     size_t count = 0;
     for (size_t index = 0; index < contrast->peer_count; index++) {
         double value = saved_result_figure(contrast->peers[index], assessment->name);
-        if (!isnan(value)) {
+        if (!isnan(value) && !summary_is_void(contrast->peers[index]->summary)) {
             logs[count] = log_of(assessment, value);
             count++;
         }

@@ -130,8 +130,7 @@ static void warn_of_flaws(const struct saved_result *result, struct warnings *wa
         warn(warnings, "%s was interrupted, so its figures cover only a part of the test",
              result->name);
     if (summary_is_void(result->summary))
-        warn(warnings, "in %s the load generator fell behind, so only a gross change can show",
-             result->name);
+        warn(warnings, "in %s the load generator fell behind, so that test is void", result->name);
 }
 
 // The length of the folders with which all the paths begin, with their last slash.

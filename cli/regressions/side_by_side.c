@@ -34,15 +34,42 @@ static double worsening(struct compared_figure figure, double baseline, double v
     return figure.better == BETTER_HIGHER ? baseline - value : value - baseline;
 }
 
+static bool is_void(const struct comparison *comparison, size_t index)
+{
+    return summary_is_void(comparison->results.items[index].summary);
+}
+
+static bool has_sound_baseline(const struct comparison *comparison)
+{
+    for (size_t index = 0; index < comparison->judging.baseline_count; index++)
+        if (!is_void(comparison, index))
+            return true;
+    return false;
+}
+
+// A void test has not measured the head. So it cannot pass, and nothing can pass against it.
+static bool rests_on_void_test(const struct comparison *comparison)
+{
+    size_t first_judged = comparison->judging.baseline_count;
+    for (size_t index = first_judged; index < comparison->results.count; index++)
+        if (is_void(comparison, index))
+            return true;
+    return !has_sound_baseline(comparison);
+}
+
 // The baseline with the median value, or the worse of the two in the middle; NULL if none has the
-// figure.
+// figure. Void tests are left out, if there is any other.
 static const struct saved_result *median_baseline(const struct comparison *comparison,
                                                   struct compared_figure figure)
 {
     size_t count = comparison->judging.baseline_count;
     double *values = memory_zeroed(count, sizeof *values);
-    for (size_t index = 0; index < count; index++)
+    bool skips_void = has_sound_baseline(comparison);
+    for (size_t index = 0; index < count; index++) {
         values[index] = saved_result_figure(&comparison->results.items[index], figure.name);
+        if (skips_void && is_void(comparison, index))
+            values[index] = NAN;
+    }
 
     const struct saved_result *median = NULL;
     for (size_t index = 0; index < count && !median; index++) {
@@ -264,8 +291,12 @@ json_t *side_by_side_summary(struct saved_results results, struct judging judgin
 
     bool may_pass = describe_results(&comparison, described_results);
     json_put(summary, "regressions", comparison.regressions);
-    json_put(summary, "passed",
-             json_boolean(may_pass && json_array_size(comparison.regressions) == 0));
+
+    // A regression that shows even through a generator's lag is a verdict all the same.
+    bool has_regression = json_array_size(comparison.regressions) > 0;
+    bool has_no_verdict = rests_on_void_test(&comparison) && !has_regression;
+    json_put(summary, "void", json_boolean(has_no_verdict));
+    json_put(summary, "passed", json_boolean(may_pass && !has_regression && !has_no_verdict));
 
     array_free(&figures);
     arena_free(&arena);

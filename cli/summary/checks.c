@@ -99,7 +99,8 @@ static void add_ramp(struct checker *checker, const json_t *summary)
 
 static void add_generator(struct checker *checker, const json_t *summary)
 {
-    if (!summary_is_void(summary))
+    // A comparison of saved results says itself whether it is void.
+    if (!summary_is_void(summary) && !flag_is_set(summary, "void"))
         return;
     add_check(checker, "the load generator keeps up", false, "the load generator fell behind");
     array_last(&checker->checks).outcome = CHECK_VOID;

@@ -313,17 +313,16 @@ static const char *interrupted_result(const json_t *summary)
     return NULL;
 }
 
-static void explain_void_results(struct sheet *sheet, const json_t *summary)
+// The latest void test is a judged one, if any of those is void.
+static void set_void_answer(struct sheet *sheet, const json_t *summary)
 {
-    size_t count = 0;
-    for (size_t result = count_baselines(summary); result < size_of(summary, "results"); result++)
+    const char *name = "a test";
+    for (size_t result = 0; result < size_of(summary, "results"); result++)
         if (flag_is_set(item_of(summary, "results", result), "is_void"))
-            count++;
-    if (count > 0)
-        sheet_explain(sheet, sheet_format(sheet,
-                                          "But the load generator fell behind in %s, where only a "
-                                          "gross change could show.",
-                                          human_count((double)count, "test").text));
+            name = result_name(summary, result);
+    sheet->answer = sheet_format(
+        sheet, "There is no verdict: the load generator fell behind in %s, so that test is void.",
+        name);
 }
 
 static void set_passed_answer(struct sheet *sheet, const json_t *summary, size_t noisy,
@@ -345,7 +344,6 @@ static void set_passed_answer(struct sheet *sheet, const json_t *summary, size_t
     if (noisy + unjudged == 0)
         sheet_explain(sheet, sheet_format(sheet, "No figure is worse than the baseline by over %s.",
                                           tolerance));
-    explain_void_results(sheet, summary);
 }
 
 static void set_failed_answer(struct sheet *sheet, const json_t *summary, finding_list regressions)
@@ -365,6 +363,18 @@ static void set_date(struct sheet *sheet, const json_t *summary)
     double started_at = figure_in(last, "results[]", "started_at");
     if (started_at > 0 && started_at < INT32_MAX * 100.0)
         sheet->date = arena_text(&sheet->arena, day_phrase((time_t)started_at).text);
+}
+
+static void set_outcome(struct sheet *sheet, const json_t *summary)
+{
+    if (flag_is_set(summary, "void")) {
+        sheet->outcome_word = "No verdict";
+        return;
+    }
+
+    bool has_passed = flag_is_set(summary, "passed");
+    sheet->outcome = has_passed ? OUTCOME_GOOD : OUTCOME_BAD;
+    sheet->outcome_word = has_passed ? "Passed" : "Failed";
 }
 
 void sheet_add_regressions(struct sheet *sheet, const json_t *summary)
@@ -388,6 +398,8 @@ void sheet_add_regressions(struct sheet *sheet, const json_t *summary)
     const char *interrupted = interrupted_result(summary);
     if (regressions.count > 0)
         set_failed_answer(sheet, summary, regressions);
+    else if (flag_is_set(summary, "void"))
+        set_void_answer(sheet, summary);
     else if (interrupted)
         sheet->answer = sheet_format(
             sheet, "The test %s was interrupted, so it cannot pass; run it again.", interrupted);
@@ -396,9 +408,7 @@ void sheet_add_regressions(struct sheet *sheet, const json_t *summary)
     else
         set_passed_answer(sheet, summary, noisy.count, unjudged.count);
 
-    bool has_passed = flag_is_set(summary, "passed");
-    sheet->outcome = has_passed ? OUTCOME_GOOD : OUTCOME_BAD;
-    sheet->outcome_word = has_passed ? "Passed" : "Failed";
+    set_outcome(sheet, summary);
 
     array_free(&regressions);
     array_free(&noisy);

@@ -171,6 +171,9 @@ static void add_generator_fact(struct sheet *sheet, const json_t *summary)
     const char *text =
         sheet_format(sheet, "99%% of the load went out within %s of its planned time",
                      figure_text(sheet, summary, "generator.lag.p99"));
+    if (figure_get(summary, "generator.stalled_calls") > 0)
+        text = sheet_format(sheet, "%s; it stalled, which made %s late and adds to the latencies",
+                            text, count_text(sheet, summary, "generator.stalled_calls", "request"));
     if (figure_get(summary, "generator.held_back") > 0)
         text = sheet_format(sheet, "%s; --max-in-flight held back %s", text,
                             count_text(sheet, summary, "generator.held_back", "submit"));

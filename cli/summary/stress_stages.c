@@ -98,7 +98,9 @@ void explain_slowest_stage(struct sheet *sheet, const json_t *figures)
     bool is_slow = figure_get(figures, mean) > MAX_USUAL_STAGE_TIME;
 
     // The first stage counts from the planned submit, and so includes the generator's own lag.
-    bool is_own_lag = stage == STAGES && flag_is_set(figures, "generator.saturated");
+    bool has_lagged = flag_is_set(figures, "generator.saturated") ||
+                      text_is(figures, "generator.pace", "stalled");
+    bool is_own_lag = stage == STAGES && has_lagged;
     if (!is_slow || is_own_lag)
         return;
 

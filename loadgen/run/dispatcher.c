@@ -268,6 +268,14 @@ struct call_in_flight *dispatcher_prepare_call(struct dispatcher *dispatcher,
     return call;
 }
 
+static void count_lag(struct dispatcher *dispatcher, const struct call_entry *entry)
+{
+    histogram_add(&dispatcher->tally.timings[TIMING_LAG], entry->sent - entry->planned);
+
+    bool is_stalled = stall_watch_send(&dispatcher->stalls, entry->planned, entry->sent);
+    tally_count_if(&dispatcher->tally, COUNT_STALLED_CALLS, is_stalled);
+}
+
 void dispatcher_send_call(struct call_in_flight *call)
 {
     struct dispatcher *dispatcher = call->dispatcher;
@@ -276,7 +284,7 @@ void dispatcher_send_call(struct call_in_flight *call)
     dispatcher->in_flight[entry->purpose]++;
     tally_raise_peak(&dispatcher->tally, PEAK_IN_FLIGHT, dispatcher->in_flight[PURPOSE_LOAD]);
     if (entry->purpose == PURPOSE_LOAD)
-        histogram_add(&dispatcher->tally.timings[TIMING_LAG], entry->sent - entry->planned);
+        count_lag(dispatcher, entry);
 
     struct http_request request = {
         .method = dispatcher->request.method,
@@ -407,7 +415,9 @@ void dispatcher_wait(struct dispatcher *dispatcher, int64_t until)
     }
 
     int64_t monotonic_until = until == NEVER ? NEVER : dispatcher->start + until;
+    stall_watch_sleep(&dispatcher->stalls, until);
     http_client_wait(dispatcher->client, monotonic_until);
+    stall_watch_wake(&dispatcher->stalls, dispatcher_now(dispatcher));
 }
 
 void dispatcher_drain(struct dispatcher *dispatcher)

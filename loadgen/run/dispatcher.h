@@ -9,6 +9,7 @@
 #include "base/util/heap.h"
 #include "loadgen/run/call_log.h"
 #include "loadgen/run/watcher.h"
+#include "loadgen/tracking/lag.h"
 #include "loadgen/tracking/ledger.h"
 
 // What the status line shows.
@@ -85,6 +86,7 @@ struct dispatcher {
     size_t next_job;     // the first job in the ledger whose turn has not come yet
     struct heap cancels; // jobs, by the time at which their owners stop them
     int64_t load_end;    // when the latest segment ended, before its final list
+    struct stall_watch stalls;
 
     // The calls.
     int64_t in_flight[PURPOSES];

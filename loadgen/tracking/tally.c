@@ -4,9 +4,7 @@
 #include "base/metrics/figure.h"
 #include "base/util/memory.h"
 #include "base/util/utf8.h"
-
-// The generator is saturated if its lag is above this many seconds at the 99th percentile.
-#define MAX_LAG_SECONDS 0.1
+#include "loadgen/tracking/lag.h"
 
 // A saved count above this is taken for damage.
 #define MAX_SAVED_COUNT 1e13
@@ -73,6 +71,7 @@ static const struct tally_name COUNT_NAMES[TALLY_COUNTS] = {
     [COUNT_BROKEN_WATCHES] = {.name = "polling.broken_watches", .may_be_unsaved = true},
     [COUNT_HELD_BACK] = {.name = "generator.held_back"},
     [COUNT_SHORTAGES] = {.name = "generator.shortages"},
+    [COUNT_STALLED_CALLS] = {.name = "generator.stalled_calls", .may_be_unsaved = true},
     [COUNT_CLEANUP_CALLS] = {.name = "cleanup.requests"},
     [COUNT_CLEANUP_RETRIES] = {.name = "cleanup.retries"},
     [COUNT_STOPPED] = {.name = "cleanup.stopped"},
@@ -285,8 +284,8 @@ void tally_put_figures(const struct tally *tally, json_t *summary)
     double polling_share = ratio(polling_time, (double)tally->counts[PEAK_DURATION]);
     put_nested(summary, "polling.share", json_of_number(polling_share));
 
-    bool is_saturated = histogram_quantile(&tally->timings[TIMING_LAG], 0.99) > MAX_LAG_SECONDS;
-    put_nested(summary, "generator.saturated", json_boolean(is_saturated));
+    const struct histogram *lag = &tally->timings[TIMING_LAG];
+    lag_put_pace(lag_pace(lag, tally->counts[COUNT_STALLED_CALLS]), summary);
 
     json_put(summary, "troubles", troubles_to_json(tally));
 }

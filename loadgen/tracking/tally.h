@@ -54,8 +54,9 @@ enum tally_count {
     COUNT_COMPLETE_LISTS,
     COUNT_WATCHED_CHANGES,
     COUNT_BROKEN_WATCHES,
-    COUNT_HELD_BACK, // submits that were delayed by the cap on calls in flight
-    COUNT_SHORTAGES, // calls for which this machine had no port or file
+    COUNT_HELD_BACK,     // submits that were delayed by the cap on calls in flight
+    COUNT_SHORTAGES,     // calls for which this machine had no port or file
+    COUNT_STALLED_CALLS, // that were late only because the generator stalled
 
     // The clean-up.
     COUNT_CLEANUP_CALLS,

@@ -3,6 +3,7 @@
 #include "base/io/json.h"
 #include "base/metrics/figure.h"
 #include "base/metrics/summary.h"
+#include "loadgen/tracking/lag.h"
 #include "loadgen/tracking/pile_up.h"
 #include "loadgen/tracking/tally.h"
 
@@ -75,6 +76,8 @@ bool verdict_judge(struct goals goals, json_t *figures)
     json_decref(runs);
 
     find_faults(goals, figures);
+    lag_judge(goals, figures);
+
     bool held = are_goals_met && !has_faults(figures);
     json_put(figures, "held", json_boolean(held));
     return held;
@@ -107,6 +110,7 @@ void verdict_judge_step(struct goals goals, json_t *step)
     double max_rejected = MAX_REJECTED_IN_STEP * figure_get(step, "jobs.submitted");
     if (held && figure_get(step, "jobs.rejected") > max_rejected) {
         expect_zero(goals, step, "jobs.rejected");
+        lag_judge(goals, step);
         held = !has_faults(step);
     }
 

@@ -2,7 +2,8 @@
 //
 // The head has held if every goal is met and there is no fault. A fault is a figure that ought to
 // be 0 and is not: a finding of the audit, failed requests, or jobs that piled up. A goal on such a
-// figure replaces that rule. A result is void if the generator, and not the head, limited it.
+// figure replaces that rule. A result is void if the generator, and not the head, limited it:
+// see lag.h.
 #pragma once
 
 #include "base/metrics/goal.h"

@@ -144,12 +144,35 @@ TEST(an_interrupted_test_cannot_pass_but_may_be_a_baseline)
     shell(0, "headroom compare b a");
 }
 
-TEST(the_verdict_says_if_the_generator_fell_behind)
+static void write_void_night(const char *folder, struct night night)
 {
-    assert_string_equal(regressions_in((struct night){.latency = 0.1}), "");
-    shell(0, "sed -i 's/\"generator\": {/&\"saturated\": true, /' b/summary.json");
+    write_night(folder, night);
+    shell(0, "sed -i 's/\"generator\": {/&\"saturated\": true, /' %s/summary.json", folder);
+}
 
-    assert_contains(shell(0, "headroom compare a b").out, "fell behind in 1 test");
+TEST(a_void_test_cannot_pass_and_is_no_baseline)
+{
+    write_night("a", (struct night){.latency = 0.1});
+    write_void_night("b", (struct night){.latency = 0.1});
+
+    assert_contains(shell(3, "headroom compare a b --junit j.xml").out, "fell behind in b");
+    assert_contains(read_file("j.xml"), "errors=\"1\"");
+    assert_contains(shell(3, "headroom compare b a").out, "fell behind in b");
+    assert_true(
+        json_is_false(json_find(parsed(shell(3, "headroom compare a b --json").out), "passed")));
+}
+
+TEST(void_nights_hide_no_regression)
+{
+    write_night("a", (struct night){.latency = 0.1});
+    write_void_night("b", (struct night){.latency = 1, .lag = 1});
+    write_void_night("c", (struct night){.latency = 1, .lag = 1});
+    write_night("slow", (struct night){.latency = 0.5});
+    write_void_night("lossy", (struct night){.latency = 0.1, .lost = 1});
+
+    assert_string_equal(regressions_of("b c a a --latest"), "");
+    assert_contains(regressions_of("a b c slow --latest"), "slow:requests.submit.latency.p50");
+    assert_string_equal(regressions_of("a lossy"), "lossy:audit.lost");
 }
 
 TEST(a_few_milliseconds_are_no_regression)
@@ -218,7 +241,8 @@ TEST(a_ramp_regresses_if_it_fails_where_the_baseline_held)
     assert_string_equal(regressions_of("a lower none broken"),
                         "lower:ramp.limit none:ramp.limit broken:ramp.recovered");
     assert_string_equal(regressions_of("lower a"), "");
-    assert_string_equal(regressions_of("a coarse cut void"), "");
+    assert_string_equal(regressions_of("a coarse cut"), "");
+    shell(3, "headroom compare a void");
     assert_contains(shell(0, "headroom compare a cut").out, "1 figure could not be judged");
 }
 
@@ -341,7 +365,8 @@ int main(void)
         SANDBOXED(one_stall_is_noise),
         SANDBOXED(a_generator_that_lags_is_noise),
         SANDBOXED(an_interrupted_test_cannot_pass_but_may_be_a_baseline),
-        SANDBOXED(the_verdict_says_if_the_generator_fell_behind),
+        SANDBOXED(a_void_test_cannot_pass_and_is_no_baseline),
+        SANDBOXED(void_nights_hide_no_regression),
         SANDBOXED(a_few_milliseconds_are_no_regression),
         SANDBOXED(errors_count_beyond_chance_and_a_lost_job_always),
         SANDBOXED(the_spread_of_the_baselines_is_noise),

@@ -37,9 +37,9 @@ static const char *gave_way(const json_t *step)
 // `shortfall` is what must have given way, or "" if the step must hold unless it is void.
 static void expect_step(const json_t *step, const char *shortfall)
 {
-    bool is_void = json_number_at(step, "generator.lag.p99") > 0.1;
+    bool is_void = is_set(step, "void");
     assert_string_equal(gave_way(step), shortfall);
-    assert_int_equal(is_set(step, "void"), is_void);
+    assert_true(!is_void || json_number_at(step, "generator.lag.p99") > 0.1);
     assert_int_equal(is_set(step, "held"), !is_void && !*shortfall);
 }
 
