@@ -1,5 +1,6 @@
 // The noise is the largest of three: the spread within the two results, the spread of their
-// peers, and a floor below which no change matters.
+// peers, and a floor below which no change matters. A burst without peers gets an allowance in
+// place of their spread.
 #include "cli/regressions/figure_noise.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@
 
 // In seconds. A machine that does anything else delays a process by so much now and then.
 #define LATENCY_FLOOR 0.01
+
+// In seconds. A busy machine may hold a head up for so long.
+#define HEAD_STALL 1.0
 
 // A simulated wait has to change by this fraction of the mean run time, or else by a minute.
 #define WAIT_FLOOR_FRACTION 0.01
@@ -287,6 +291,26 @@ static struct noise among_peers(const struct assessment *assessment)
     return noise;
 }
 
+// If most of a test's jobs wait in the head together, a slow moment delays them all, and the
+// stretches do not show that. So this allows for a head that is half as fast, and stalls once.
+static struct noise of_burst(const struct assessment *assessment)
+{
+    const struct saved_result *baseline = assessment->contrast->baseline;
+    if (baseline->kind != RESULT_OF_STRESS || figure_unit_of(assessment->name) != FIGURE_SECONDS)
+        return UNKNOWN;
+
+    double wait = saved_result_figure(baseline, "time_to_running.p50");
+    bool is_burst = saved_result_figure(baseline, "sending_time") < MIN_STRETCHES * wait;
+    if (!is_burst)
+        return UNKNOWN;
+
+    // The time that jobs lose may show in any one of their stages.
+    double slowing = assessment->baseline;
+    if (strncmp(assessment->name, "requests.", strlen("requests.")) != 0)
+        slowing = fmax(slowing, saved_result_figure(baseline, "time_to_running.p95"));
+    return (struct noise){.size = slowing + fmin(wait, HEAD_STALL), .source = "burst"};
+}
+
 struct noise figure_noise_of(const struct contrast *contrast, struct warnings *warnings)
 {
     enum variation variation = contrast->figure.variation;
@@ -306,7 +330,11 @@ struct noise figure_noise_of(const struct contrast *contrast, struct warnings *w
     if (variation == VARIES_AS_LIMIT && isnan(noise.size))
         return noise;
 
-    noise = larger(noise, among_peers(&assessment));
+    struct noise between_results = among_peers(&assessment);
+    if (isnan(between_results.size) && !isnan(noise.size))
+        between_results = of_burst(&assessment);
+
+    noise = larger(noise, between_results);
     if (isnan(noise.size) || figure_unit_of(assessment.name) != FIGURE_SECONDS)
         return noise;
 

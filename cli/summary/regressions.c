@@ -18,6 +18,7 @@ static const struct wording NOISE_SOURCES[] = {
     {"requests", "the spread of the requests over the test"},
     {"jobs", "the spread of the jobs' waits over the run"},
     {"percentiles", "the percentiles of the requests"},
+    {"burst", "a wide allowance for a burst, which a longer test or more baselines would narrow"},
     {"results", "the spread from one result to the next"},
     {"counts", "the chance of a few more errors"},
     {"steps", "the gap between a ramp's steps"},

@@ -175,6 +175,28 @@ TEST(void_nights_hide_no_regression)
     assert_string_equal(regressions_of("a lossy"), "lossy:audit.lost");
 }
 
+// Its jobs wait for two seconds.
+static void write_sent_over(const char *folder, double seconds, struct night night)
+{
+    write_night(folder, night);
+    add_members(
+        folder,
+        text_of("\"sending_time\": %f, \"time_to_running\": {\"p50\": 2, \"p95\": 3}", seconds));
+}
+
+TEST(a_burst_shows_only_a_gross_change_unless_it_has_peers)
+{
+    write_sent_over("steady", 60, (struct night){.latency = 0.1});
+    write_sent_over("a", 1, (struct night){.latency = 0.1});
+    write_sent_over("slow", 1, (struct night){.latency = 0.5});
+    write_sent_over("stuck", 1, (struct night){.latency = 2});
+
+    assert_string_equal(regressions_of("a slow"), "");
+    assert_contains(regressions_of("a stuck"), "stuck:requests.submit.latency.p50");
+    assert_contains(regressions_of("steady slow"), "slow:requests.submit.latency.p50");
+    assert_contains(regressions_of("a a a slow --latest"), "slow:requests.submit.latency.p50");
+}
+
 TEST(a_few_milliseconds_are_no_regression)
 {
     write_night("a", (struct night){.latency = 0.001});
@@ -366,6 +388,7 @@ int main(void)
         SANDBOXED(a_generator_that_lags_is_noise),
         SANDBOXED(an_interrupted_test_cannot_pass_but_may_be_a_baseline),
         SANDBOXED(a_void_test_cannot_pass_and_is_no_baseline),
+        SANDBOXED(a_burst_shows_only_a_gross_change_unless_it_has_peers),
         SANDBOXED(void_nights_hide_no_regression),
         SANDBOXED(a_few_milliseconds_are_no_regression),
         SANDBOXED(errors_count_beyond_chance_and_a_lost_job_always),
