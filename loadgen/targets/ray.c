@@ -236,8 +236,8 @@ static enum job_state state_of(struct span status, struct span own_state)
 // Reads the message in which `headroom serve` says what a job waits for.
 static enum pending_reason pending_reason_of(struct span message)
 {
-    static const char *const OF_ROOM[] = {"it needs", "too few CPUs", "with room lack",
-                                          "custom resources", "its turn"};
+    static const char *const OF_ROOM[] = {"it needs",         "too few CPUs", "with room lack",
+                                          "custom resources", "its turn",     "to boot"};
     if (span_mentions(message, "next pass"))
         return PENDING_UNEXPLAINED;
     for (size_t index = 0; index < LENGTH(OF_ROOM); index++)
