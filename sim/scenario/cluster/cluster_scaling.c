@@ -5,7 +5,6 @@
 #include "base/util/format.h"
 #include "sim/scenario/cluster/pool_resize.h"
 #include "sim/scenario/cluster/pool_scaling.h"
-#include "sim/scenario/key_values.h"
 #include "workloads/model/value.h"
 
 // Returns what the scenario says of a pool at this path, such as "autoscale.boot"; or NULL.
@@ -257,7 +256,7 @@ bool cluster_scaling_read(struct cluster_config *config, const struct scaling_ke
     fix_bought_pools(cluster, keys->warnings);
 
     bool ok = true;
-    if (key_is_none(keys->autoscale))
+    if (pool_key_is_none(keys->autoscale))
         ok = fix_all_sizes(cluster, keys, error);
     else if (keys->autoscale)
         ok = read_map(cluster, keys, error);

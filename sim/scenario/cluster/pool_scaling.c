@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/util/format.h"
-#include "sim/scenario/key_values.h"
 #include "workloads/synthetic/distribution.h"
 
 #define AUTOSCALE_EXAMPLE "{min: 0, max: 20, boot: 3m, idle: 5m}"
@@ -48,7 +47,6 @@ void pool_fix_size(struct pool *pool)
 {
     if (pool->spot.mean_lifetime == 0) {
         pool->autoscale = (struct autoscale){0};
-        pool->spot = (struct spot){0};
         return;
     }
 
@@ -60,7 +58,7 @@ void pool_fix_size(struct pool *pool)
 bool pool_read_autoscale(struct pool_reader *reader, const struct doc *value, struct error *error)
 {
     // pool_set_minimum acts on that, once the pool's size is known.
-    if (key_is_none(value))
+    if (pool_key_is_none(value))
         return true;
 
     if (!doc_expect(value, DOC_MAP, "autoscale", AUTOSCALE_EXAMPLE, error))
@@ -87,7 +85,7 @@ bool pool_read_spot(struct pool_reader *reader, const struct doc *value, struct 
         [NOTICE] = {"notice", .example = "2m", .quantity = QUANTITY_DURATION},
     };
     struct spot *spot = &reader->pool->spot;
-    if (key_is_none(value)) {
+    if (pool_key_is_none(value)) {
         *spot = (struct spot){0};
         return true;
     }
@@ -146,7 +144,7 @@ bool pool_check_scaling(const struct doc_item *item, bool is_new, struct error *
 // `nodes` counts, too: it fixes the size of a pool that scales in its cluster file.
 static bool has_fixed_size(const struct pool *part, const struct doc *keys)
 {
-    return !part->autoscale.is_on || key_is_none(doc_get(keys, "autoscale")) ||
+    return !part->autoscale.is_on || pool_key_is_none(doc_get(keys, "autoscale")) ||
            doc_get(keys, "nodes");
 }
 
@@ -167,8 +165,8 @@ bool pool_set_minimum(struct cluster *cluster, const struct doc_item *item,
     const struct doc *max = doc_at(item->value, "autoscale.max");
     int64_t left = min ? reader->min_nodes : sum_of_minimums(cluster, item->key);
     if ((min || max) && left > reader->nodes) {
-        // An option is the likelier mistake, as in a sweep that goes too far.
-        bool blames_max = !min || (max && origin_is_option(max->origin));
+        // An option, which has no line, is the likelier mistake, as in a sweep that goes too far.
+        bool blames_max = !min || (max && max->origin.line == 0);
         return fail_at(error, blames_max ? max->origin : min->origin,
                        "the pool %.80s has a `min` of %lld, which is above its `max` of %lld; "
                        "lower `autoscale.min` or raise `autoscale.max`",
