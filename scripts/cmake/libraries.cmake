@@ -59,6 +59,8 @@ import_library(csv csv.h)
 if(NOT TARGET csv)
     message(FATAL_ERROR "libcsv was not found. If it is in a folder of your own, name that in CMAKE_PREFIX_PATH.")
 endif()
+# iconv is part of glibc. But a conda environment may hold GNU libiconv, whose header then comes first.
+import_library(iconv iconv.h)
 
 pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.72)
 pkg_check_modules(NETTLE IMPORTED_TARGET nettle)

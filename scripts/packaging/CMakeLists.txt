@@ -33,15 +33,17 @@ endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Headroom authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Simulator, load tester and capacity planner for GPU clusters")
-set(CPACK_PACKAGE_DESCRIPTION "Headroom plays generated or traced workloads through a real scheduler,
-and sends the same jobs to a live Ray or Slurm head node.")
+set(CPACK_PACKAGE_DESCRIPTION "Headroom plays generated or traced workloads through a real scheduler.")
+if(WITH_STRESS)
+    string(APPEND CPACK_PACKAGE_DESCRIPTION "\nIt also sends the same jobs to a live Ray or Slurm head node.")
+endif()
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # and with that, the call of ldconfig
 # dpkg-shlibdeps finds the libraries, but not a program that is run.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox (>= 5.4) | gnuplot-x11 | gnuplot-qt")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox (>= 5.2.7) | gnuplot-x11 | gnuplot-qt")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, tzdata")
 
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
@@ -49,10 +51,9 @@ set(CPACK_RPM_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
 set(CPACK_RPM_PACKAGE_GROUP Applications/Engineering)
 set(CPACK_RPM_PACKAGE_LICENSE "GPL-3.0-or-later") # of the built program; see docs/install.md
 set(CPACK_RPM_PACKAGE_VENDOR "${CPACK_PACKAGE_CONTACT}")
-# Only plots need gnuplot, so `rpm -i` must not insist on it.
-set(CPACK_RPM_PACKAGE_SUGGESTS gnuplot)
-# The system owns these folders, and needs no links by build id.
+# The system owns these folders.
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1
     /usr/share/bash-completion /usr/share/bash-completion/completions "/usr/${CMAKE_INSTALL_LIBDIR}/pkgconfig")
-set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
+# Only plots need gnuplot. CPack 3.25 has no variable for a recommended package.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none\nRecommends: gnuplot")
 include(CPack)
