@@ -178,9 +178,8 @@ static void unlist_not_up(struct nodes *nodes, uint32_t node)
     nodes->not_up.count--;
 }
 
-// Any planned end would do that has passed.
 static const struct node_alloc OPENS_NODE = {.opens_node = true};
-static const struct release BOOT = {.planned_end = 0, .alloc = &OPENS_NODE};
+static const struct release BOOT = {.planned_end = BOOT_PLANNED_END, .alloc = &OPENS_NODE};
 
 // Takes the node out of the index, the totals and the plans, so that it can be changed.
 static void withdraw(struct nodes *nodes, uint32_t node)

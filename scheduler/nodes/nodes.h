@@ -21,6 +21,9 @@
 #include "scheduler/nodes/avail_view.h"
 #include "scheduler/nodes/release_list.h"
 
+// When plans expect an absent node to open. It has always passed.
+#define BOOT_PLANNED_END 0
+
 enum presence { NODE_PRESENT, NODE_ABSENT, NODE_UNLISTED };
 
 struct nodes {

@@ -75,15 +75,19 @@ static void find_among_listed(struct kubernetes_placer *placer, const struct nod
         add_if_it_has_room(placer, search, search->listed.items[(first + step) % count].node);
 }
 
+static void find_in_range(struct kubernetes_placer *placer, const struct node_search *search,
+                          size_t wanted, uint32_t first, uint32_t end)
+{
+    uint32_t node = view_listed_from(search->view, first);
+    for (; node < end && placer->candidates.count < wanted; node = view_next(search->view, node))
+        add_if_it_has_room(placer, search, node);
+}
+
 static void find_among_all(struct kubernetes_placer *placer, const struct node_search *search,
                            size_t wanted)
 {
-    uint32_t count = search->nodes->count;
-    for (uint32_t node = placer->next_node; node < count && placer->candidates.count < wanted;
-         node++)
-        add_if_it_has_room(placer, search, node);
-    for (uint32_t node = 0; node < placer->next_node && placer->candidates.count < wanted; node++)
-        add_if_it_has_room(placer, search, node);
+    find_in_range(placer, search, wanted, placer->next_node, search->nodes->count);
+    find_in_range(placer, search, wanted, 0, placer->next_node);
 }
 
 static void add_preference_scores(struct kubernetes_placer *placer, const struct scoring *scoring)
@@ -180,7 +184,7 @@ static void offer_nodes(struct node_search *search, void *state)
 {
     struct kubernetes_placer *placer = state;
     score_cache_begin(&placer->cache, search);
-    placer->is_listed = search->nodes->count > FEW_NODES && has_few_nodes(search);
+    placer->is_listed = search->nodes->listed_count > FEW_NODES && has_few_nodes(search);
     if (placer->is_listed)
         search_list_in_cluster_order(search);
 

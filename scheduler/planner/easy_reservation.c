@@ -184,8 +184,12 @@ static bool is_absent(const struct easy_reservation *reservation, uint32_t node)
 // launches only what the job lacks beside the others.
 static void pin_busy_slots_first(struct easy_reservation *reservation)
 {
+    // If the job lacks only boots, then no slot that it needs is busy.
+    bool lacks_only_boots =
+        reservation->nodes->absent_count > 0 && reservation->shadow_time == BOOT_PLANNED_END;
+
     int64_t tasks_left = reservation->shape->tasks;
-    for (uint32_t index = 0; tasks_left > 0; index++) {
+    for (uint32_t index = 0; tasks_left > 0 && !lacks_only_boots; index++) {
         // More nodes than the search needed may gain a slot at the shadow time itself.
         if (index == reservation->candidates.count) {
             if (forecast_next_time(&reservation->planner.forecasts) > reservation->shadow_time)

@@ -126,6 +126,56 @@ TEST(a_job_costs_little_more_in_ten_times_the_burst)
     }
 }
 
+// The jobs fill about 20 nodes, which boot and go all the time.
+static double steps_on_pool_of(int max, const char *policy, const char *gap)
+{
+    const int jobs = 4000;
+    steps = 0;
+    struct play *play =
+        play_run("cluster: {n: {cpus: 64, gpus: 8, autoscale: {max: %d, boot: 1m, idle: 1m}}}\n"
+                 "policy: %s\n"
+                 "workload:\n"
+                 "  all:\n"
+                 "    count: %d\n"
+                 "    arrivals: {every: %s}\n"
+                 "    runtime: {uniform: {min: 1m, max: 9m}}\n"
+                 "    limit: 10m\n"
+                 "    gpus: {choice: {0: 1, 1: 1, 4: 1, 8: 1}}\n"
+                 "    tasks: {choice: {1: 9, 3: 1}}\n",
+                 max, policy, jobs, gap);
+    play_destroy(play);
+    return (double)steps / jobs;
+}
+
+static const char *const SCALING_POLICIES[] = {
+    "easy",
+    "slurm",
+    "{backfill: conservative, placement: least-waste}",
+    "{preset: ray, autoscaler: ray}",
+    "{preset: kubernetes, autoscaler: kubernetes}",
+};
+
+// Setting the nodes up is most of the difference.
+TEST(a_job_costs_the_same_however_many_nodes_a_pool_may_have)
+{
+    for (size_t index = 0; index < LENGTH(SCALING_POLICIES); index++) {
+        const struct growth_case growth = {.policy = SCALING_POLICIES[index]};
+        double before = steps_on_pool_of(100, growth.policy, "10");
+        double after = steps_on_pool_of(2000, growth.policy, "10");
+        expect_growth(&growth, before, after, 1.3);
+    }
+}
+
+TEST(time_in_which_nothing_happens_costs_nothing)
+{
+    for (size_t index = 0; index < LENGTH(SCALING_POLICIES); index++) {
+        const struct growth_case growth = {.policy = SCALING_POLICIES[index]};
+        double before = steps_on_pool_of(10, growth.policy, "1d");
+        double after = steps_on_pool_of(10, growth.policy, "365d");
+        expect_growth(&growth, before, after, 1.01);
+    }
+}
+
 // Hardly any two jobs ask for the same CPUs, so each is a class, and twice as many come as can run.
 static double steps_with_many_amounts(const char *policy, int jobs)
 {
@@ -185,6 +235,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_costs_little_more_with_ten_times_the_nodes),
         cmocka_unit_test(a_job_costs_little_more_in_ten_times_the_burst),
+        cmocka_unit_test(a_job_costs_the_same_however_many_nodes_a_pool_may_have),
+        cmocka_unit_test(time_in_which_nothing_happens_costs_nothing),
         cmocka_unit_test(a_job_costs_little_more_among_ten_times_the_cpu_amounts),
         cmocka_unit_test(a_queue_that_stands_still_costs_other_partitions_nothing),
     };
