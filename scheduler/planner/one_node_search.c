@@ -104,8 +104,7 @@ static int64_t start_on_node(struct one_node_search *search, const struct heap_e
 static uint64_t preference_of(const struct one_node_search *search, const struct shape *shape,
                               uint32_t node)
 {
-    bool has_slot_now = avail_slots_up_to(&search->profile->nodes->avail[node], shape, 1) > 0;
-    return (has_slot_now ? UINT64_C(2) : UINT64_C(1)) << 32 | node;
+    return (uint64_t)profile_rank_node(search->profile, node, shape) << 32 | node;
 }
 
 // It goes down the forecast's heap level by level, and leaves out each branch that begins later

@@ -146,17 +146,6 @@ static int64_t keep_lasting_slots(struct planner *planner, const struct shape *s
     return slots;
 }
 
-// Nodes that have no slot now come first, so that what is free now stays open to other jobs. Absent
-// nodes come last, since the autoscaler launches only what a job lacks beside the others.
-static int64_t rank_for_reserving(const struct nodes *nodes, uint32_t node,
-                                  const struct shape *shape)
-{
-    enum { BUSY, FREE, ABSENT };
-    if (nodes->presences[node] != NODE_PRESENT)
-        return ABSENT;
-    return avail_slots_up_to(&nodes->avail[node], shape, 1) > 0 ? FREE : BUSY;
-}
-
 // Tries to make a gang of the nodes that have lasting slots, and puts its allocation in `found`.
 static bool choose_nodes(struct planner *planner, const struct shape *shape)
 {
@@ -164,7 +153,7 @@ static bool choose_nodes(struct planner *planner, const struct shape *shape)
     for (size_t place = 0; place < planner->with_slots.count; place++) {
         uint32_t index = planner->with_slots.items[place];
         const struct node_cursor *cursor = &planner->cursors.items[index];
-        int64_t rank = rank_for_reserving(planner->profile.nodes, cursor->node, shape);
+        int64_t rank = profile_rank_node(&planner->profile, cursor->node, shape);
         heap_set(&planner->preference, index, rank, cursor->node);
     }
 

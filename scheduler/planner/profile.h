@@ -106,6 +106,18 @@ const struct avail_view *profile_close_reserved(struct profile *profile, int64_t
 
 // For searches.
 
+// Of nodes that would do equally soon, a reservation takes those of the lowest rank, from 1. Nodes
+// that have no slot now come first, so that what is free now stays open to other jobs. Absent nodes
+// come last, since the autoscaler launches only what a job lacks beside the others.
+static inline uint32_t profile_rank_node(const struct profile *profile, uint32_t node,
+                                         const struct shape *shape)
+{
+    enum { BUSY = 1, FREE, ABSENT };
+    if (avail_slots_up_to(&profile->nodes->avail[node], shape, 1) > 0)
+        return FREE;
+    return profile->nodes->presences[node] == NODE_PRESENT ? BUSY : ABSENT;
+}
+
 // The node's timeline, which is made if need be.
 struct timeline *profile_timeline(struct profile *profile, uint32_t node);
 

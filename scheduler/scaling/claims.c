@@ -137,13 +137,37 @@ void claims_note_job(struct claims *claims, uint32_t ticket, bool has_joined)
         unlist_unclaimed(claims, ticket);
 }
 
+static void plan_again(struct claims *claims, uint32_t ticket)
+{
+    drop_claim(claims, ticket);
+    list_unclaimed(claims, ticket, true);
+}
+
+void claims_drop_behind(struct claims *claims, uint32_t ticket)
+{
+    // Go backwards, because a claim that leaves the list is replaced by the last one.
+    for (size_t count = claims->claimed.count; count > 0; count--) {
+        uint32_t other = claims->claimed.items[count - 1];
+        if (queue_precedes(&claims->autoscaler->scheduler->queue, ticket, other))
+            plan_again(claims, other);
+    }
+}
+
+uint32_t claims_first_unclaimed(struct claims *claims, uint32_t job_class)
+{
+    const struct unclaimed_jobs *jobs = &claims->by_class.items[job_class];
+    uint32_t first = claims->autoscaler->scheduler->queue.classes.items[job_class].first;
+    if (first != jobs->first && !claims->by_ticket.items[first].part) {
+        unlist_unclaimed(claims, first);
+        list_unclaimed(claims, first, true);
+    }
+    return jobs->first;
+}
+
 void claims_update_node(struct claims *claims, uint32_t node)
 {
-    while (claims->by_node[node].count > 0) {
-        uint32_t ticket = array_last(&claims->by_node[node]);
-        drop_claim(claims, ticket);
-        list_unclaimed(claims, ticket, true);
-    }
+    while (claims->by_node[node].count > 0)
+        plan_again(claims, array_last(&claims->by_node[node]));
 
     const struct nodes *nodes = real_nodes(claims);
     enum presence presence = nodes->presences[node];

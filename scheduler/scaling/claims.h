@@ -57,6 +57,13 @@ void claims_catch_up(struct claims *claims);
 // Takes in one node, whose phase may have changed although the scheduler sees no difference.
 void claims_update_node(struct claims *claims, uint32_t node);
 
+// Drops the claims of the jobs that come after this one in the queue.
+void claims_drop_behind(struct claims *claims, uint32_t ticket);
+
+// The first job of the class's list, which must have one. If the class's first job in the queue has
+// no claim, it is moved there.
+uint32_t claims_first_unclaimed(struct claims *claims, uint32_t job_class);
+
 // Gives a job that has no claim a copy of the allocation, which must fit the unclaimed room.
 void claims_add(struct claims *claims, uint32_t ticket, const struct shape *part,
                 const struct allocation *allocation);

@@ -85,17 +85,11 @@ static bool is_kept_for_blocker(void *context, uint32_t node)
     return !simple->reservation.nodes || reservation_keeps(simple, node);
 }
 
-// A job that fits now lacks only a pass, and one that an outage holds blocks nobody.
-static void note_job_without_room(struct simple *simple, struct shape *shape)
+// Whether later jobs must leave room for this one. One that an outage holds blocks nobody.
+static bool blocks_others(struct simple *simple, struct shape *shape)
 {
-    struct scheduler *scheduler = simple->autoscaler->scheduler;
-    if (simple->blocker || simple->guarantees.starts_all_that_fit || shape->charges)
-        return;
-    if (!scheduler_fits_up_nodes(scheduler, shape) || pass_fits_now(&scheduler->pass, shape))
-        return;
-
-    simple->blocker = shape;
-    shape_find_eligible_pools(&scheduler->nodes, shape, simple->blocker_may_use);
+    return !simple->guarantees.starts_all_that_fit && !shape->charges &&
+           scheduler_fits_up_nodes(simple->autoscaler->scheduler, shape);
 }
 
 // Launching.
@@ -158,14 +152,14 @@ static enum planning plan_job(struct simple *simple, uint32_t ticket)
 
 static void begin_walk(struct simple *simple)
 {
-    const struct claims *claims = &simple->claims;
+    struct claims *claims = &simple->claims;
     queue_walk_begin_empty(&simple->walk, &simple->autoscaler->scheduler->queue);
     while (simple->failures.count < claims->by_class.count)
         array_push(&simple->failures, 0);
 
     for (size_t index = 0; index < claims->classes_unclaimed.count; index++) {
         uint32_t number = claims->classes_unclaimed.items[index];
-        queue_walk_add(&simple->walk, claims->by_class.items[number].first);
+        queue_walk_add(&simple->walk, claims_first_unclaimed(claims, number));
         simple->failures.items[number] = 0;
     }
 }
@@ -180,20 +174,52 @@ static bool later_job_may_fit(struct simple *simple, uint32_t ticket)
            (may_be_shorter || shape != shape->job_class->smallest);
 }
 
+// The job has found no room, and would be the blocker. Later jobs may have claimed the very room
+// that it lacks, and could not start there before it. Returns whether any has lost its claim.
+static bool take_claims_of_later_jobs(struct simple *simple, uint32_t ticket)
+{
+    if (simple->has_counted_claims)
+        count_claims(simple, -1);
+
+    size_t claims_before = simple->claims.claimed.count;
+    claims_drop_behind(&simple->claims, ticket);
+    return simple->claims.claimed.count < claims_before;
+}
+
+// A job that fits now lacks only a pass, so there is nothing to keep for it.
+static void set_blocker(struct simple *simple, struct shape *shape)
+{
+    struct scheduler *scheduler = simple->autoscaler->scheduler;
+    if (pass_fits_now(&scheduler->pass, shape))
+        return;
+
+    simple->blocker = shape;
+    shape_find_eligible_pools(&scheduler->nodes, shape, simple->blocker_may_use);
+}
+
 static void plan_unclaimed_jobs(struct simple *simple)
 {
     const struct queue *queue = &simple->autoscaler->scheduler->queue;
     bool blocker_stops_all =
         simple->guarantees.never_backfills && simple->guarantees.passes_at_each_event;
+    bool has_taken_claims = false;
 
     simple->blocker = NULL;
     begin_walk(simple);
     while (!queue_walk_is_done(&simple->walk) && !(simple->blocker && blocker_stops_all)) {
         uint32_t ticket = queue_walk_next(&simple->walk);
         uint32_t next = simple->claims.by_ticket.items[ticket].next;
+        struct shape *shape = queue_shape_of(queue, ticket);
         enum planning outcome = plan_job(simple, ticket);
-        if (outcome == JOB_LACKS_ROOM)
-            note_job_without_room(simple, queue_shape_of(queue, ticket));
+
+        if (outcome == JOB_LACKS_ROOM && !simple->blocker && blocks_others(simple, shape)) {
+            if (!has_taken_claims && take_claims_of_later_jobs(simple, ticket)) {
+                has_taken_claims = true;
+                begin_walk(simple);
+                continue;
+            }
+            set_blocker(simple, shape);
+        }
 
         if (outcome == JOB_HAS_CLAIM ||
             (outcome == JOB_LACKS_ROOM && later_job_may_fit(simple, ticket)))
@@ -268,6 +294,7 @@ static void make_round(struct autoscaler *autoscaler, void *state)
     if (claims->classes_unclaimed.count > 0 && may_launch_or_remove(autoscaler)) {
         claims_catch_up(claims);
         plan_unclaimed_jobs(simple);
+        relist_released_nodes(simple);
     }
     for (size_t index = 0; index < autoscaler->pools.count; index++)
         remove_idle_nodes(simple, &autoscaler->pools.items[index]);

@@ -116,6 +116,13 @@ TEST(behind_such_a_gang_nodes_are_launched_as_backfill_would_use_them)
                  "0-1000 n0, 1020-1120 n0 n1, 120-1020 n1", "n1 20-");
 }
 
+TEST(a_job_that_goes_ahead_takes_the_nodes_that_were_launched_for_another)
+{
+    expect_under("{order: priority}", own_and_cloud(2),
+                 "{tasks: 2}, {tasks: 3, priority: 1, submit: 50}",
+                 "250-350 n0 n1, 150-250 n0 n1 n2", "n1 0-, n2 50-");
+}
+
 TEST(a_job_that_is_kept_off_free_room_gets_a_node_that_the_gang_cannot_use)
 {
     const char *pools = text_of("own: {nodes: 2, cpus: 16, gpus: 4, gpu_model: a100}, %s",
@@ -231,6 +238,7 @@ int main(void)
         SANDBOXED(an_idle_node_stays_for_a_gang_that_waits_for_a_boot),
         SANDBOXED(nothing_is_launched_for_a_gang_that_would_go_on_waiting),
         SANDBOXED(behind_such_a_gang_nodes_are_launched_as_backfill_would_use_them),
+        SANDBOXED(a_job_that_goes_ahead_takes_the_nodes_that_were_launched_for_another),
         SANDBOXED(a_job_that_is_kept_off_free_room_gets_a_node_that_the_gang_cannot_use),
         SANDBOXED(the_cheapest_nodes_for_all_the_waiting_jobs_are_launched),
         SANDBOXED(without_prices_the_smallest_node_is_the_cheapest),

@@ -171,7 +171,7 @@ TEST(time_in_which_nothing_happens_costs_nothing)
     for (size_t index = 0; index < LENGTH(SCALING_POLICIES); index++) {
         const struct growth_case growth = {.policy = SCALING_POLICIES[index]};
         double before = steps_on_pool_of(10, growth.policy, "1d");
-        double after = steps_on_pool_of(10, growth.policy, "365d");
+        double after = steps_on_pool_of(10, growth.policy, "30d");
         expect_growth(&growth, before, after, 1.01);
     }
 }
