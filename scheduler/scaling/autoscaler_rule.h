@@ -34,3 +34,5 @@ struct autoscaler_rule {
 };
 
 extern const struct autoscaler_rule AUTOSCALER_SIMPLE;
+extern const struct autoscaler_rule AUTOSCALER_RAY;
+extern const struct autoscaler_rule AUTOSCALER_KUBERNETES;
