@@ -85,13 +85,6 @@ static bool is_kept_for_blocker(void *context, uint32_t node)
     return !simple->reservation.nodes || reservation_keeps(simple, node);
 }
 
-// Whether later jobs must leave room for this one. One that an outage holds blocks nobody.
-static bool blocks_others(struct simple *simple, struct shape *shape)
-{
-    return !simple->guarantees.starts_all_that_fit && !shape->charges &&
-           scheduler_fits_up_nodes(simple->autoscaler->scheduler, shape);
-}
-
 // Launching.
 
 // `jobs` is as for demand_count.
@@ -174,8 +167,23 @@ static bool later_job_may_fit(struct simple *simple, uint32_t ticket)
            (may_be_shorter || shape != shape->job_class->smallest);
 }
 
-// The job has found no room, and would be the blocker. Later jobs may have claimed the very room
-// that it lacks, and could not start there before it. Returns whether any has lost its claim.
+// Whether the job has got no claim, and the scheduler makes later jobs wait for it.
+static bool blocks_others(struct simple *simple, uint32_t ticket, enum planning outcome)
+{
+    struct scheduler *scheduler = simple->autoscaler->scheduler;
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (outcome == JOB_HAS_CLAIM || simple->guarantees.starts_all_that_fit || shape->charges)
+        return false;
+    if (outcome == JOB_LACKS_ROOM)
+        return scheduler_fits_up_nodes(scheduler, shape);
+
+    // If the scheduler does not hold it, then it is the claims of others that fill its limit.
+    const struct class_queue *class_queue = queue_class_of(&scheduler->queue, ticket);
+    return !class_queue->is_held && class_queue->first == ticket;
+}
+
+// Later jobs may have claimed the very room or licences that such a job lacks, and could not start
+// before it. Returns whether any has lost its claim.
 static bool take_claims_of_later_jobs(struct simple *simple, uint32_t ticket)
 {
     if (simple->has_counted_claims)
@@ -209,16 +217,16 @@ static void plan_unclaimed_jobs(struct simple *simple)
     while (!queue_walk_is_done(&simple->walk) && !(simple->blocker && blocker_stops_all)) {
         uint32_t ticket = queue_walk_next(&simple->walk);
         uint32_t next = simple->claims.by_ticket.items[ticket].next;
-        struct shape *shape = queue_shape_of(queue, ticket);
         enum planning outcome = plan_job(simple, ticket);
 
-        if (outcome == JOB_LACKS_ROOM && !simple->blocker && blocks_others(simple, shape)) {
+        if (!simple->blocker && blocks_others(simple, ticket, outcome)) {
             if (!has_taken_claims && take_claims_of_later_jobs(simple, ticket)) {
                 has_taken_claims = true;
                 begin_walk(simple);
                 continue;
             }
-            set_blocker(simple, shape);
+            if (outcome == JOB_LACKS_ROOM)
+                set_blocker(simple, queue_shape_of(queue, ticket));
         }
 
         if (outcome == JOB_HAS_CLAIM ||
