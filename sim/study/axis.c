@@ -49,11 +49,11 @@ static void adopt_unit(struct number_with_unit *value, const struct number_with_
 
     int64_t length = length_of_unit(value->unit);
     int64_t other_length = length_of_unit(other->unit);
-    if (other_length == 0 || length <= other_length)
+    if (other_length == 0 || length % other_length != 0)
         return;
 
     int64_t factor = length / other_length;
-    if (value->number <= INT64_MAX / factor)
+    if (factor > 1 && value->number <= INT64_MAX / factor)
         *value = (struct number_with_unit){.number = value->number * factor, .unit = other->unit};
 }
 

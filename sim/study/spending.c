@@ -34,6 +34,12 @@ static struct rent_window rent_window_of(const struct replication *run)
     return window;
 }
 
+// In hours.
+static double time_within(struct rent_window window, int64_t from, int64_t to)
+{
+    return (double)max_i64(min_i64(to, window.to) - max_i64(from, window.from), 0) / HOUR;
+}
+
 // Returns a new array with the hours for which the instances of each pool were paid.
 static double *paid_hours_by_pool(const struct replication *run, struct rent_window window)
 {
@@ -41,12 +47,38 @@ static double *paid_hours_by_pool(const struct replication *run, struct rent_win
     double *hours = memory_zeroed(cluster->pools.count, sizeof *hours);
     for (size_t index = 0; index < run->schedule.instances.count; index++) {
         const struct instance *instance = &run->schedule.instances.items[index];
-        int64_t from = max_i64(instance->launched, window.from);
-        int64_t to = min_i64(instance->removed, window.to);
-        if (to > from)
-            hours[cluster->nodes.items[instance->node].pool] += (double)(to - from) / HOUR;
+        hours[cluster->nodes.items[instance->node].pool] +=
+            time_within(window, instance->launched, instance->removed);
     }
     return hours;
+}
+
+// Waiting moves work out of a window that ends before the run does, and that is no saving. Returns
+// the work that would fall within the window if no job waited, over that which did.
+static double backlog_factor(const struct replication *run, struct rent_window window)
+{
+    const struct schedule *schedule = &run->schedule;
+    if (!schedule->cut_off && window.to >= schedule->makespan)
+        return 1;
+
+    bool counts_gpus = run->load.gpu_seconds > 0;
+    double due = 0;
+    double done = 0;
+    for (size_t index = 0; index < schedule->submitted; index++) {
+        const struct job *job = &run->workload.jobs.items[index];
+        struct outcome outcome = schedule->outcomes[index];
+        bool will_start = schedule->cut_off && schedule->states[index] == JOB_PENDING;
+        if (outcome.start == NEVER && !will_start)
+            continue;
+
+        struct request_totals total = request_total(workload_request(&run->workload, job->request));
+        double size = counts_gpus ? total.gpus : total.cpus;
+        int64_t length = outcome.end == NEVER ? job_duration(job) : outcome.end - outcome.start;
+        due += size * time_within(window, job->submit, job->submit + length);
+        if (outcome.start != NEVER)
+            done += size * time_within(window, outcome.start, outcome.start + length);
+    }
+    return done > 0 ? due / done : 1;
 }
 
 static void add_to_member(json_t *object, const char *key, double amount)
@@ -61,8 +93,9 @@ void spending_measure(json_t *figures, const struct replication *run)
         return;
 
     struct rent_window window = rent_window_of(run);
-    double window_hours = (double)max_i64(window.to - window.from, 0) / HOUR;
+    double window_hours = time_within(window, window.from, window.to);
     double *paid_hours = paid_hours_by_pool(run, window);
+    double backlog = backlog_factor(run, window);
 
     json_t *spending = json_put(figures, "spending", json_object());
     json_put_number(spending, "arrival_time", in_seconds(window.arrival_time));
@@ -77,7 +110,7 @@ void spending_measure(json_t *figures, const struct replication *run)
         double extra_hours = 0;
         if (part->autoscale.is_on) {
             least_nodes = part->autoscale.min;
-            extra_hours = paid_hours[index] - least_nodes * window_hours;
+            extra_hours = backlog * (paid_hours[index] - least_nodes * window_hours);
         } else {
             add_to_member(owned, YEARLY_COST_FIGURE, least_nodes * price * HOURS_PER_YEAR);
         }

@@ -212,6 +212,18 @@ TEST(a_cluster_is_no_cheaper_for_taking_longer_over_a_burst)
     assert_near(point_figure(sweep, 1, "cost_per_year"), 10 * HOURS_PER_YEAR, 1e-6);
 }
 
+TEST(work_that_is_left_when_the_clock_stops_is_no_saving)
+{
+    write_file("s.yaml", OWNED_AND_RENTED
+               "workload: {w: {count: 500, arrivals: {every: 1h}, runtime: 4h}}\n");
+
+    json_t *sweep = summary_of("sweep", "--until 200h --vary cluster.rented.autoscale.max=3,4");
+
+    assert_near(point_figure(sweep, 0, "cost_per_year") / HOURS_PER_YEAR, 4 * 10, 0.5);
+    assert_near(point_figure(sweep, 0, "cost_per_year"), point_figure(sweep, 1, "cost_per_year"),
+                1e-3);
+}
+
 TEST(a_warm_up_does_not_make_the_rent_higher)
 {
     // Twenty nodes are busy at all times, and each job lasts a fifth of the time that is measured.
@@ -289,6 +301,7 @@ int main(void)
         SANDBOXED(a_sweep_marks_the_frontier_and_plots_it),
         SANDBOXED(a_sweep_with_a_goal_takes_the_least_paid_and_not_the_lowest_list_price),
         SANDBOXED(a_cluster_is_no_cheaper_for_taking_longer_over_a_burst),
+        SANDBOXED(work_that_is_left_when_the_clock_stops_is_no_saving),
         SANDBOXED(a_warm_up_does_not_make_the_rent_higher),
         SANDBOXED(a_comparison_counts_what_is_paid_however_slow_another_option_is),
         SANDBOXED(a_slower_rented_pool_costs_more_in_the_speed_margin),
