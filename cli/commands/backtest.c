@@ -51,11 +51,10 @@ static bool prepare(struct backtest_state *state, struct call *call)
 
 static bool do_moment(void *context, size_t moment, struct error *error)
 {
-    (void)error;
     struct backtest_state *state = context;
     backtest_moment(&state->backtest, moment);
     progress_add(&state->status.progress, STEPS_PER_RUN);
-    return true;
+    return scenario_check_scripts(&state->scenario, error);
 }
 
 static bool measure(struct backtest_state *state, struct call *call)
@@ -67,7 +66,7 @@ static bool measure(struct backtest_state *state, struct call *call)
     status_line_start(&state->status, "Predicting", (int64_t)moments);
     bool is_done = workers_run(call->options.threads, moments, do_moment, state, &call->error);
     status_line_stop(&state->status);
-    if (!is_done || !scenario_check_scripts(&state->scenario, &call->error))
+    if (!is_done)
         return false;
 
     // Whatever the scenario says, there is one history, and all of it counts.

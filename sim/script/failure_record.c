@@ -7,6 +7,7 @@
 
 struct failure_record {
     atomic_bool is_taken;
+    atomic_bool is_written;
     struct error error;
 };
 
@@ -26,13 +27,16 @@ void failure_record_destroy(struct failure_record *record)
 
 void failure_record_add(struct failure_record *record, const struct error *error)
 {
-    if (!atomic_exchange(&record->is_taken, true))
-        record->error = *error;
+    if (atomic_exchange(&record->is_taken, true))
+        return;
+
+    record->error = *error;
+    record->is_written = true;
 }
 
 bool failure_record_check(const struct failure_record *record, struct error *error)
 {
-    if (!record->is_taken)
+    if (!record->is_written)
         return true;
 
     *error = record->error;

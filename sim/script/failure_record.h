@@ -13,5 +13,5 @@ void failure_record_destroy(struct failure_record *record);
 
 void failure_record_add(struct failure_record *record, const struct error *error);
 
-// Fails with the recorded error, if there is one. No run may be under way.
+// Fails with the recorded error, if there is one.
 bool failure_record_check(const struct failure_record *record, struct error *error);

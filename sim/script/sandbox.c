@@ -288,6 +288,9 @@ bool sandbox_open(struct sandbox *sandbox, const char *source, const char *text,
     // As in the program `lua`, a first line such as "#!/usr/bin/lua" is passed over.
     if (*text == '#')
         text += strcspn(text, "\n");
+    if (*text == LUA_SIGNATURE[0])
+        return fail_at(error, ((struct origin){.source = source, .line = 1}),
+                       "this is compiled Lua, or no Lua at all; give the script's text");
     if (!push_chunk(lua, text, "=" SCRIPT))
         return fail_in_script(sandbox, error);
 

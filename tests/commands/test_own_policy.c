@@ -160,7 +160,7 @@ TEST(a_fault_in_naming_a_script_gets_its_remedy)
     assert_lacks(warnings, "other");
 
     write_file("mine.lua", "\x1bLuaT");
-    assert_contains(shell(2, "headroom run s.yaml " WITH_ORDER).err, "binary chunk");
+    assert_contains(shell(2, "headroom run s.yaml " WITH_ORDER).err, "this is compiled Lua");
 }
 
 TEST(every_command_stops_at_a_script_that_fails)
@@ -179,6 +179,17 @@ TEST(every_command_stops_at_a_script_that_fails)
     for (size_t index = 0; index < LENGTH(COMMANDS); index++)
         assert_contains(shell(2, "headroom %s " WITH_PLACEMENT, COMMANDS[index]).err,
                         "mine.lua:1: `score` returned nil");
+}
+
+// The script fails only once a simulation has moved on from the moment at which it began.
+TEST(predictions_stop_at_a_script_that_fails)
+{
+    write_priority("return now < 50 and 1 or nil");
+    assert_contains(
+        shell(2, "headroom when " RECORDED "/slurm/snapshots/played-22.05 " WITH_ORDER).err,
+        "mine.lua:2: `priority` returned nil");
+    assert_contains(shell(2, "headroom backtest " RECORDED "/slurm/histories/1 " WITH_ORDER).err,
+                    "mine.lua:2: `priority` returned nil");
 }
 
 TEST(a_result_keeps_its_scripts)
@@ -265,6 +276,7 @@ int main(void)
         SANDBOXED(memory_is_bounded_over_all_calls),
         SANDBOXED(a_fault_in_naming_a_script_gets_its_remedy),
         SANDBOXED(every_command_stops_at_a_script_that_fails),
+        SANDBOXED(predictions_stop_at_a_script_that_fails),
         SANDBOXED(a_result_keeps_its_scripts),
         SANDBOXED(shards_of_different_scripts_are_not_merged),
         SANDBOXED(threads_change_no_result),
