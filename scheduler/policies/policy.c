@@ -65,6 +65,8 @@ static const struct {
     const struct autoscaler_rule *rule;
 } AUTOSCALERS[] = {
     {"simple", &AUTOSCALER_SIMPLE},
+    {"ray", &AUTOSCALER_RAY},
+    {"kubernetes", &AUTOSCALER_KUBERNETES},
 };
 
 enum { GPU_MEMORY_IGNORE, GPU_MEMORY_RESPECT };

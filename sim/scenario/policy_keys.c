@@ -346,6 +346,14 @@ static bool reserves_for_users(const struct cluster *cluster)
     return false;
 }
 
+static void take_file_autoscaler(struct policy *policy, const struct file_scaling *file)
+{
+    if (file->rule)
+        policy->rules[POLICY_AUTOSCALER] = names_find(policy_rules(POLICY_AUTOSCALER), file->rule);
+    if (file->upscaling_speed > 0)
+        policy->scaling.upscaling_speed = file->upscaling_speed;
+}
+
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
                       const struct cluster_config *cluster_config, struct arena *arena,
                       struct warnings *warnings, struct error *error)
@@ -362,6 +370,7 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
         policy->preemption = cluster_config->preemption;
         policy->min_runtime = cluster_config->min_runtime;
     }
+    take_file_autoscaler(policy, &cluster_config->scaling);
     policy->reserves_for_users = reserves_for_users(&cluster_config->cluster);
 
     const struct doc *preempt = doc_get(doc, "preempt");
