@@ -8,6 +8,7 @@
 #include "cli/report/plots.h"
 #include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
+#include "cli/summary/facts.h"
 
 enum { BINS = 300 };
 
@@ -56,6 +57,10 @@ bool plot_outages(struct gallery *gallery, double span, struct error *error)
     if (!result_csv_read(gallery->folder, "outages.csv", NAMES(COLUMNS), on_state_change, &bins,
                          error))
         return false;
+
+    // A node that fails in a pool that scales is removed, and so is never down.
+    if (bins.started == 0 && summary_scales(gallery->summary))
+        return true;
     start_bins(&bins, BINS);
 
     struct plot *plot =

@@ -131,9 +131,9 @@ struct pool_series {
     int64_t *allocations;       // by node
 };
 
-static void apply_step(struct pool_series *series, uint32_t pool, struct node_step step)
+static void apply_step(struct pool_series *series, const struct pool *part, struct node_step step)
 {
-    struct pool_count *count = &series->counts[pool];
+    struct pool_count *count = &series->counts[series->name_of[part->number]];
     int64_t *allocations = &series->allocations[step.node];
     count->nodes += step.instances;
     count->booting += step.boots;
@@ -142,8 +142,10 @@ static void apply_step(struct pool_series *series, uint32_t pool, struct node_st
     count->busy += *allocations != 0;
 }
 
-static void write_if_changed(struct pool_series *series, uint32_t pool, int64_t time, FILE *file)
+static void write_if_changed(struct pool_series *series, const struct pool *part, int64_t time,
+                             FILE *file)
 {
+    uint32_t pool = series->name_of[part->number];
     struct pool_count count = series->counts[pool];
     struct pool_count *old = &series->written[pool];
     if (count.nodes == old->nodes && count.booting == old->booting && count.busy == old->busy)
@@ -151,7 +153,7 @@ static void write_if_changed(struct pool_series *series, uint32_t pool, int64_t 
     *old = count;
 
     write_time(time, file, ',');
-    csv_put_text(file, intern_at(&series->names, pool), ',');
+    csv_put_text(file, part->name, ',');
     csv_put_plain(file, exact_count(count.booting).text, ',');
     csv_put_plain(file, exact_count(count.busy).text, ',');
     csv_put_plain(file, exact_count(count.nodes - count.booting - count.busy).text, '\n');
@@ -160,16 +162,15 @@ static void write_if_changed(struct pool_series *series, uint32_t pool, int64_t 
 static void write_steps(struct pool_series *series, const struct replication *run,
                         const node_steps *steps, FILE *file)
 {
-    const struct node *nodes = run->config.cluster->nodes.items;
+    const struct cluster *cluster = run->config.cluster;
     size_t first = 0;
     while (first < steps->count && steps->items[first].time <= last_time(run)) {
         int64_t time = steps->items[first].time;
         size_t end = first;
         for (; end < steps->count && steps->items[end].time == time; end++)
-            apply_step(series, series->name_of[nodes[steps->items[end].node].pool],
-                       steps->items[end]);
+            apply_step(series, cluster_pool_of(cluster, steps->items[end].node), steps->items[end]);
         for (; first < end; first++)
-            write_if_changed(series, series->name_of[nodes[steps->items[first].node].pool], time,
+            write_if_changed(series, cluster_pool_of(cluster, steps->items[first].node), time,
                              file);
     }
 }

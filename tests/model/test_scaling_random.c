@@ -55,6 +55,57 @@ static void expect_all_ended(const struct play *play, uint64_t number, unsigned 
     }
 }
 
+// When the node's last job by this time ended, or else when it came up. It lies ahead while one
+// runs.
+static int64_t idle_since(const struct history *history, const struct instance *instance,
+                          int64_t time)
+{
+    int64_t since = instance->up;
+    for (size_t index = 0; index < history->attempt_nodes.count; index++) {
+        const struct attempt_node *alloc = &history->attempt_nodes.items[index];
+        const struct attempt *attempt = &history->attempts.items[alloc->attempt];
+        if (alloc->node == instance->node && attempt->start <= time)
+            since = max_i64(since, attempt->end);
+    }
+    return since;
+}
+
+static bool pool_keeps_a_node_too_long(const struct play *play, const struct pool *pool,
+                                       int64_t time)
+{
+    const struct schedule *schedule = &play->run.schedule;
+    int64_t timeout = pool->autoscale.idle == IDLE_BY_RULE ? 5 * MINUTE : pool->autoscale.idle;
+    size_t nodes = 0;
+    bool is_overdue = false;
+    for (size_t index = 0; index < schedule->instances.count; index++) {
+        const struct instance *instance = &schedule->instances.items[index];
+        if (cluster_pool_of(play->run.config.cluster, instance->node) != pool ||
+            instance->launched > time || min_i64(instance->noticed, instance->removed) <= time)
+            continue;
+
+        nodes++;
+        is_overdue |= time - idle_since(&schedule->history, instance, time) >= timeout;
+    }
+    return is_overdue && nodes > pool->autoscale.min;
+}
+
+// The auditor checks that no node goes too soon. Under `simple`, none stays too long either.
+static void expect_prompt_removals(const struct play *play, uint64_t number, unsigned flavours)
+{
+    const struct cluster *cluster = play->run.config.cluster;
+    const struct history *history = &play->run.schedule.history;
+    if (strcmp(policy_rule_name(&play->scenario.policy, POLICY_AUTOSCALER), "simple") != 0)
+        return;
+
+    for (size_t index = 0; index < history->moments.count; index++) {
+        const struct moment *moment = &history->moments.items[index];
+        for (size_t pool = 0; pool < cluster->pools.count && moment->waiting == 0; pool++)
+            require(!pool_keeps_a_node_too_long(play, &cluster->pools.items[pool], moment->time),
+                    "an idle node is still there at %g s in %s", in_seconds(moment->time),
+                    shown(number, flavours));
+    }
+}
+
 static void expect_same_unobserved(const json_t *figures, uint64_t number, unsigned flavours)
 {
     struct play *play = play_case(number, flavours, false);
@@ -76,6 +127,7 @@ static void try_case(uint64_t number, unsigned flavours, struct tally *tally)
     require(findings.count == 0, "job %d or node %d %s, at %g s in %s", (int)first.job,
             (int)first.node, first.fault, in_seconds(first.time), shown(number, flavours));
     expect_all_ended(play, number, flavours);
+    expect_prompt_removals(play, number, flavours);
     if (number % 3 == 0)
         expect_same_unobserved(figures, number, flavours);
 
