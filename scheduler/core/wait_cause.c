@@ -290,7 +290,8 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number)
         return check->qos || check->association || check->quota ? CAUSE_LIMIT : CAUSE_LICENCE;
 
     // What limits permit can change while the nodes do not.
-    if (shape->alternative && shape_has_limits(shape))
+    bool limits_choose_nodes = shape->limits && shape->limits->depends_on_place;
+    if (limits_choose_nodes || (shape->alternative && shape_has_limits(shape)))
         return cause_on_nodes(scheduler, shape);
 
     struct shape_cache *cache = &shape->cache;

@@ -4,21 +4,26 @@
 #include "scheduler/core/state.h"
 #include "scheduler/scaling/listing.h"
 
+// With no boot and no timeout, a node could otherwise come and go for ever within one instant.
+#define SHORTEST_STAY SECOND
+
 // Following the scheduler's jobs.
 
 static void update_idleness(struct autoscaler *autoscaler, uint32_t node, int64_t time)
 {
     struct node_use *use = &autoscaler->uses[node];
-    struct heap *idle = &autoscaler_pool_of(autoscaler, node)->idle;
+    struct scaling_pool *pool = autoscaler_pool_of(autoscaler, node);
     uint32_t place = autoscaler->places[node];
     enum node_phase phase = autoscaler->phases[node];
 
     if (use->jobs.count > 0 || phase == PHASE_ABSENT || phase == PHASE_BOOTING) {
         use->idle_since = NEVER;
-        heap_remove(idle, place);
+        heap_remove(&pool->idle, place);
     } else if (use->idle_since == NEVER) {
         use->idle_since = time;
-        heap_set(idle, place, time, place);
+        if (pool->idle_timeout == 0)
+            use->idle_since = max_i64(time, use->launched + SHORTEST_STAY);
+        heap_set(&pool->idle, place, use->idle_since, place);
     }
 }
 
@@ -232,6 +237,7 @@ void autoscaler_launch(struct autoscaler *autoscaler, uint32_t node)
 {
     INVARIANT(autoscaler->phases[node] == PHASE_ABSENT);
     INVARIANT(autoscaler_room(autoscaler, autoscaler_pool_of(autoscaler, node)) > 0);
+    autoscaler->uses[node].launched = autoscaler->now;
     autoscaler_set_phase(autoscaler, node, PHASE_BOOTING, autoscaler->now);
     array_push(&autoscaler->decisions.launches, node);
 }

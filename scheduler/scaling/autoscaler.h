@@ -36,6 +36,7 @@ struct scaling_pool {
 // What the autoscaler keeps for each node of the cluster.
 struct node_use {
     number_list jobs;   // the tickets of those that run on it, in no order; empty in a fixed pool
+    int64_t launched;   // when it last was
     int64_t idle_since; // NEVER if it has a job, or has not booted
 };
 

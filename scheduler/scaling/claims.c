@@ -14,6 +14,7 @@ void claims_init(struct claims *claims, const struct autoscaler *autoscaler)
     nodes_init(&claims->unclaimed_room, nodes->catalog, false);
     nodes_copy_presences(&claims->unclaimed_room, nodes);
     claims->by_node = memory_zeroed(nodes->count, sizeof *claims->by_node);
+    claims->is_booting = memory_zeroed(nodes->count, sizeof *claims->is_booting);
 }
 
 void claims_free(struct claims *claims)
@@ -24,6 +25,7 @@ void claims_free(struct claims *claims)
         array_free(&claims->by_node[node]);
 
     free(claims->by_node);
+    free(claims->is_booting);
     array_free(&claims->by_ticket);
     array_free(&claims->by_class);
     array_free(&claims->claimed);
@@ -164,14 +166,27 @@ uint32_t claims_first_unclaimed(struct claims *claims, uint32_t job_class)
     return jobs->first;
 }
 
+// Its claims have counted on just that.
+static bool has_only_booted(const struct claims *claims, uint32_t node)
+{
+    const struct node_avail *avail = &real_nodes(claims)->avail[node];
+    return claims->is_booting[node] && !claims->unclaimed_room.avail[node].is_closed &&
+           avail_equal(avail, &real_nodes(claims)->empty_by_pool[avail->pool]);
+}
+
 void claims_update_node(struct claims *claims, uint32_t node)
 {
+    bool keeps_claims = has_only_booted(claims, node);
+    claims->is_booting[node] = claims->autoscaler->phases[node] == PHASE_BOOTING;
+    if (keeps_claims)
+        return;
+
     while (claims->by_node[node].count > 0)
         plan_again(claims, array_last(&claims->by_node[node]));
 
     const struct nodes *nodes = real_nodes(claims);
     enum presence presence = nodes->presences[node];
-    if (claims->autoscaler->phases[node] == PHASE_BOOTING)
+    if (claims->is_booting[node])
         presence = NODE_PRESENT;
 
     nodes_set_presence(&claims->unclaimed_room, node, presence);

@@ -39,6 +39,7 @@ struct claims {
     ARRAY(struct claim) by_ticket;
     ARRAY(struct unclaimed_jobs) by_class;
     number_list *by_node;          // the tickets of the claims on it
+    bool *is_booting;              // by node: whether it was when it was last taken in
     number_list claimed;           // the tickets that have a claim, in no order
     number_list classes_unclaimed; // those in which some job has none, in no order
     number_list released_nodes;    // those that have lost their last claim; the caller empties it

@@ -318,6 +318,20 @@ static void show_nodes_without_vetoed(struct room_search *search)
     }
 }
 
+// If no new node holds a bundle that is left over, then one may still hold a bundle that is in its
+// way.
+static uint32_t pool_for_bundles(struct room_search *search)
+{
+    int64_t *lacking = search->bundle_placer.unplaced.items;
+    uint32_t index = cheapest_pool(search, lacking);
+    if (index != NO_INDEX)
+        return index;
+
+    for (const struct shape *group = search->part; group; group = group->next_group)
+        lacking[group->part] = group->tasks;
+    return cheapest_pool(search, lacking);
+}
+
 // Opens further nodes until the bundles fit. Only those that they then use are launched.
 static bool search_bundles(struct room_search *search)
 {
@@ -329,7 +343,7 @@ static bool search_bundles(struct room_search *search)
         bundles += group->tasks;
 
     while (!place_bundles(search)) {
-        uint32_t index = cheapest_pool(search, search->bundle_placer.unplaced.items);
+        uint32_t index = pool_for_bundles(search);
         if (index == NO_INDEX)
             return false;
 

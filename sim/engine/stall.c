@@ -118,15 +118,6 @@ bool stall_may_end(struct engine *engine, int64_t next)
     return stall->instants % INSTANTS_PER_CHECK != 0 || is_worth_going_on(engine);
 }
 
-// A stated period is paid for in full, even if nothing can happen in the rest of it.
-static void drop_later_instances(struct engine *engine)
-{
-    struct schedule *schedule = engine->schedule;
-    int64_t end = max_i64(engine->stall.since, sim_config_measured_end(engine->config, schedule));
-    while (schedule->instances.count > 0 && array_last(&schedule->instances).launched > end)
-        schedule->instances.count--;
-}
-
 void stall_undo(struct engine *engine)
 {
     const struct stall *stall = &engine->stall;
@@ -140,6 +131,5 @@ void stall_undo(struct engine *engine)
         history->blames.count--;
     while (history->downtimes.count > 0 && array_last(&history->downtimes).time > stall->since)
         history->downtimes.count--;
-    drop_later_instances(engine);
     memcpy(engine->schedule->usage.idle, stall->idle, sizeof stall->idle);
 }
