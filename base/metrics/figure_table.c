@@ -111,6 +111,7 @@ const struct figure FIGURE_TABLE[] = {
     // The cluster, and the load on it.
     {"cluster.nodes", .label = "number of nodes"},
     {"cluster.min_nodes", .label = "fewest nodes of a cluster that scales"},
+    {"cluster.max_nodes", .label = "most nodes at once of a cluster that scales"},
     {"cluster.cpus", .label = "number of CPUs"},
     {"cluster.memory_mib", .label = "memory in MiB"},
     {"cluster.gpus", .label = "number of GPUs"},

@@ -48,6 +48,15 @@ static void add_job_events(const struct auditor *auditor, uint32_t job, struct e
         add_event(&lists->others, outcome.end, REPLAY_DEQUEUE, job, job);
 }
 
+bool audit_never_left_queue(const struct auditor *auditor, const struct attempt *attempt)
+{
+    if (attempt->start != attempt->end || !attempt->interruption ||
+        attempt->mode == PREEMPT_MODE_CANCEL)
+        return false;
+    return attempt->mode != PREEMPT_MODE_REQUEUE ||
+           auditor->config->policy->preemption.requeue_delay == 0;
+}
+
 static void add_attempt_events(const struct auditor *auditor, size_t index,
                                struct event_lists *lists)
 {
@@ -65,7 +74,8 @@ static void add_attempt_events(const struct auditor *auditor, size_t index,
     int64_t delay = auditor->config->policy->preemption.requeue_delay;
     if (attempt->interruption && attempt->mode == PREEMPT_MODE_REQUEUE)
         add_release(auditor, job, (struct audit_moment){attempt->end + delay, delay == 0}, lists);
-    else if (attempt->interruption && attempt->mode != PREEMPT_MODE_CANCEL)
+    else if (attempt->interruption && attempt->mode != PREEMPT_MODE_CANCEL &&
+             !audit_never_left_queue(auditor, attempt))
         add_event(&lists->others, attempt->end, REPLAY_RESUME, job, job);
 
     int64_t gap_end = attempt->start + auditor->head.start_gap;

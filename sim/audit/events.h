@@ -45,6 +45,10 @@ struct replay_instant {
 // Returns all events, sorted by time, kind and subject. The caller frees the array.
 replay_event_array audit_list_events(const struct auditor *auditor);
 
+// Whether the attempt was interrupted as it started, and its job waited again at once. That happens
+// where a node is drained just after a pass. The replay leaves such a job in the queue.
+bool audit_never_left_queue(const struct auditor *auditor, const struct attempt *attempt);
+
 // Whether an attempt starts, however long it lasts.
 static inline bool replay_event_is_start(const struct replay_event *event)
 {

@@ -281,17 +281,25 @@ uint32_t audit_order_before_event(struct audit_replay *replay, const struct repl
     return first;
 }
 
+static bool takes_job_from_queue(const struct auditor *auditor, const struct replay_event *event)
+{
+    return replay_event_is_start(event) &&
+           !audit_never_left_queue(auditor, auditor_attempt(auditor, event->subject));
+}
+
 static void update_queue(struct audit_replay *replay, const struct replay_event *event)
 {
     const struct auditor *auditor = replay->auditor;
     if (event->kind == REPLAY_ARRIVE)
         audit_queue_join(replay->queue, event->job, auditor_job(auditor, event->job)->submit,
                          replay->joins_are_in_doubt);
+    if (event->kind == REPLAY_LATE_RELEASE)
+        audit_queue_leave(replay->queue, event->job);
     if (event->kind == REPLAY_RELEASE || event->kind == REPLAY_LATE_RELEASE)
         audit_queue_join(replay->queue, event->job, event->time, replay->joins_are_in_doubt);
     if (event->kind == REPLAY_RESUME)
         audit_queue_resume(replay->queue, event->job);
-    if (event->kind == REPLAY_DEQUEUE || replay_event_is_start(event))
+    if (event->kind == REPLAY_DEQUEUE || takes_job_from_queue(auditor, event))
         audit_queue_leave(replay->queue, event->job);
     if (event->kind == REPLAY_END)
         audit_queue_note_end(replay->queue, auditor_attempt(auditor, event->subject));

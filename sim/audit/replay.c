@@ -292,7 +292,10 @@ void audit_replay(struct auditor *auditor)
         replay_one_instant(&replay, instant);
         next += (size_t)(instant.end - instant.begin);
     }
-    replay_reservation_changes(&replay, NEVER);
+
+    // After the end of the run, it is not known which instances would still have been there.
+    const struct schedule *schedule = auditor->schedule;
+    replay_reservation_changes(&replay, schedule->instances.count > 0 ? schedule->makespan : NEVER);
     check_unfinished_work(auditor);
     check_stranded_jobs(auditor);
 

@@ -320,7 +320,7 @@ void caveats_of_scaling(const json_t *summary, struct warnings *warnings)
     if (has_common_max && sat_at_max(json_object_get(summary, "scaling"), "scaling") && waiting > 0)
         warn(warnings,
              "the pools that scale were at their common maximum of %s for %s of the time, and "
-             "jobs waited for room there; a higher `max_workers` may shorten the waits",
+             "jobs waited for room there; a higher `autoscale.max` may shorten the waits",
              human_count(max, "node").text,
              human_percent(figure_get(summary, "scaling.at_max")).text);
 }

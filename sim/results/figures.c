@@ -1,5 +1,7 @@
 #include "sim/results/figures.h"
 
+#include <math.h>
+
 #include "base/util/date.h"
 #include "base/util/version.h"
 #include "sim/results/completions.h"
@@ -14,11 +16,18 @@
 static void add_range(json_t *totals, const struct cluster *cluster)
 {
     double min_nodes = 0;
+    double fixed_nodes = 0;
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         min_nodes += pool->autoscale.is_on ? pool->autoscale.min : pool->nodes;
+        fixed_nodes += pool->autoscale.is_on ? 0 : pool->nodes;
     }
+
+    double max_nodes = (double)cluster->nodes.count;
+    if (cluster->max_scaled_nodes > 0)
+        max_nodes = fmin(max_nodes, fixed_nodes + cluster->max_scaled_nodes);
     json_put_number(totals, "min_nodes", min_nodes);
+    json_put_number(totals, "max_nodes", max_nodes);
 }
 
 json_t *figures_of_cluster(const struct cluster *cluster)

@@ -140,6 +140,26 @@ TEST(a_job_that_waits_for_a_boot_is_protected)
     expect_fault(play, AUDIT_FIRST_JOB_DELAYED);
 }
 
+// At 24 s a job starts on the node of pool `small`, which the autoscaler drains at once.
+TEST(a_node_may_be_drained_as_a_job_starts_on_it)
+{
+    struct play *play = sound_run(
+        "cluster:\n"
+        "  small: {autoscale: {max: 1, boot: 0, idle: 3}, cpus: 2, resources: {licence: 1.5}}\n"
+        "  large: {autoscale: {max: 4, boot: 2}, cpus: 4, resources: {licence: 2}}\n"
+        "policy: {preset: ray, autoscaler: kubernetes, scan_interval: 2, delay_after_add: 3}\n"
+        "workload: {all: {runtime: 8, jobs: [{runtime: 0},\n"
+        "  {submit: 13, runtime: 2, tasks: 4, resources: {licence: 1}}, {submit: 20, cpus: 3},\n"
+        "  {submit: 20}, {submit: 22, runtime: 3}, {submit: 24, runtime: 1, cpus: 2},\n"
+        "  {submit: 24, tasks: 4, cpus: 0}, {submit: 26, runtime: 5, cpus: 2},\n"
+        "  {submit: 28, runtime: 5}, {submit: 28, runtime: 2, cpus: 3}]}}\n",
+        "seed: 835\n");
+    const struct attempt *attempt = first_attempt(play, 6);
+    assert_int_equal(attempt->interruption, INTERRUPTION_NODE);
+    assert_int_equal(attempt->end, attempt->start);
+    play_destroy(play);
+}
+
 TEST(every_fault_has_been_planted)
 {
     expect_all_planted(AUDIT_FIRST_SCALING_FAULT, AUDIT_FAULT_COUNT);
@@ -155,6 +175,7 @@ int main(void)
         SANDBOXED(the_bill_is_the_time_of_the_nodes),
         SANDBOXED(a_job_does_not_wait_once_its_nodes_have_booted),
         SANDBOXED(a_job_that_waits_for_a_boot_is_protected),
+        SANDBOXED(a_node_may_be_drained_as_a_job_starts_on_it),
         SANDBOXED(every_fault_has_been_planted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
