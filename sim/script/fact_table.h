@@ -14,8 +14,8 @@ enum fact_type { FACT_NUMBER, FACT_WHOLE_NUMBER, FACT_TEXT, FACT_FLAG };
 
 struct fact {
     const char *name;
-    enum fact_type type;
     size_t offset;
+    enum fact_type type;
     enum priority_change change; // of a priority that depends on it
 };
 

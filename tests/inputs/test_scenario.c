@@ -126,6 +126,7 @@ TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
                                  "until: 2026-03-02\n"
                                  "warmup: 1\n"
                                  "site: lab\n"
+                                 "autoscale: none\n"
                                  "licences: {matlab: 1}\n"
                                  "reservations: {r: {at: 1h, for: 1h, nodes: all}}\n"
                                  "node_events: [{node: a.1-0, at: 2h}]\n"
