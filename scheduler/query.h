@@ -90,6 +90,9 @@ struct leftover {
 
 struct leftover query_leftover(const struct scheduler *scheduler);
 
+// What the running jobs hold, also on nodes that take no further job. It looks at every node.
+struct cpu_gpu_count query_allocated(const struct scheduler *scheduler);
+
 // The free GPUs that a typical task of this mix could not use, as `fgd` counts them.
 double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
 

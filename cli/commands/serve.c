@@ -87,9 +87,9 @@ static void warn_of_differences(const struct scenario *scenario, struct warnings
     if (cluster_has_sharing(cluster))
         warn(warnings, "the head books shared GPUs as `run` does, but slows no job");
     if (cluster_has_failures(cluster))
-        warn(warnings, "the head's nodes never go down; `failures` and `outages` are for `run`");
+        warn(warnings, "the head's nodes never fail; `failures` and `outages` are for `run`");
     if (cluster->node_event_count > 0)
-        warn(warnings, "the head's nodes are always up; node events are for `run`");
+        warn(warnings, "the head's nodes are never down or drained; node events are for `run`");
     if (doc_get(scenario->root, "head"))
         warn(warnings, "`serve` ignores the key `head`, which only `run` uses: it delays no submit "
                        "and no start");

@@ -30,14 +30,15 @@ static void log_submit(FILE *file, const struct live_job *job)
     fprintf(file,
             "Submitted to Headroom, which books resources for the job's run time of %s and runs no "
             "command.\n",
-            human_duration(in_seconds(job->life.runtime)).text);
+            human_duration(in_seconds(live_job_length(job, 0))).text);
 }
 
 static void log_eviction(FILE *file, const struct live_job *job)
 {
-    int64_t remaining = job->life.runtime - job->life.saved;
+    int64_t remaining = live_job_length(job, job->life.saved);
+    const char *cause = job->has_lost_node ? "the removal of its node" : "a higher priority";
     write_timestamp(file, job->life.evicted);
-    fprintf(file, "Evicted by a higher priority, with %s left to run.\n",
+    fprintf(file, "Evicted by %s, with %s left to run.\n", cause,
             human_duration(in_seconds(remaining)).text);
 }
 

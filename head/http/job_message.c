@@ -11,6 +11,7 @@ static const char *const AWAITED[SCHEDULER_CAUSES] = {
     [CAUSE_LIMIT] = "room under a limit of its account or its QOS",
     [CAUSE_LICENCE] = "licences",
     [CAUSE_RESERVATION] = "a reservation",
+    [CAUSE_BOOT] = "a node to be launched and to boot",
     [CAUSE_CPU] = "CPUs: its GPUs are free, but their nodes have too few CPUs left",
     [CAUSE_MEMORY] = "memory, which the nodes with room lack",
     [CAUSE_GPU_MEMORY] = "GPU memory, which the devices with room lack",
@@ -91,14 +92,16 @@ void job_message_write_ending(const struct live_job *job, struct error *message)
     switch (job->life.state) {
     case JOB_COMPLETED:
         write_message(message, "Finished, after its run time of %s.",
-                      human_duration(in_seconds(job->life.runtime)).text);
+                      human_duration(in_seconds(live_job_length(job, 0))).text);
         break;
     case JOB_FAILED:
         if (job->life.ending == ENDING_PREEMPTED)
             write_message(message, "Preempted, and nothing starts it again.");
+        else if (job->life.ending == ENDING_NODE_DOWN)
+            write_message(message, "Its node was removed, and it may not be requeued.");
         else
             write_message(message, "Failed, as it was asked to, after its run time of %s.",
-                          human_duration(in_seconds(job->life.runtime)).text);
+                          human_duration(in_seconds(live_job_length(job, 0))).text);
         break;
     case JOB_TIMEOUT:
         if (job->life.ending == ENDING_DEADLINE)

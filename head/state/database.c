@@ -44,6 +44,11 @@ static const char *const MIGRATIONS[] = {
     "ALTER TABLE jobs ADD COLUMN ending TEXT; "
     "ALTER TABLE jobs ADD COLUMN verdicts TEXT; "
     "CREATE TABLE clock (origin INTEGER); INSERT INTO clock VALUES (NULL);",
+
+    // To version 4. Before it, a checkpoint's cost was stored as part of the run time and the
+    // period.
+    "ALTER TABLE jobs ADD COLUMN checkpoint_cost INTEGER NOT NULL DEFAULT 0; "
+    "ALTER TABLE jobs ADD COLUMN has_lost_node INTEGER NOT NULL DEFAULT 0;",
 };
 
 enum { SCHEMA_VERSION = LENGTH(MIGRATIONS) };

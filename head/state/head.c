@@ -1,6 +1,6 @@
-// Within an instant the head keeps the engine's order: jobs end, held ones are released, others
-// arrive, and then there is one pass. tests/head/test_head_replay.c holds the two to the same
-// schedules.
+// Within an instant the head keeps the engine's order: jobs end, nodes come and go, held jobs are
+// released, others arrive, and then there is one pass, and perhaps a round of the autoscaler.
+// tests/head/test_head_replay.c holds the two to the same schedules.
 #include "head/state/head.h"
 
 #include "base/util/memory.h"
@@ -9,6 +9,7 @@
 #include "head/state/recovery.h"
 #include "head/state/retention.h"
 #include "head/state/saving.h"
+#include "head/state/scaling.h"
 #include "head/state/state_folder.h"
 #include "head/state/wall_clock.h"
 #include "workloads/model/request_terms.h"
@@ -43,7 +44,9 @@ static void on_stopping(void *context, struct lifecycle_job *life, struct stop s
     if (stop.interruption == INTERRUPTION_NONE)
         return;
 
-    mark_job_and_user(head, (struct live_job *)life);
+    struct live_job *job = (struct live_job *)life;
+    job->has_lost_node = stop.interruption == INTERRUPTION_NODE;
+    mark_job_and_user(head, job);
     head->evictions++;
 }
 
@@ -84,18 +87,40 @@ static int64_t next_due(const struct head *head)
     return min_i64(lifecycle_next_end(&head->lifecycle), lifecycle_next_release(&head->lifecycle));
 }
 
+static void end_next_job(struct head *head)
+{
+    mark_job_and_user(head, (struct live_job *)lifecycle_next_to_end(&head->lifecycle));
+    lifecycle_end_next(&head->lifecycle);
+}
+
 // Ends or releases each job that is due by `time`, at its own time.
 static void play_due_jobs(struct head *head, int64_t time)
 {
     struct lifecycle *lifecycle = &head->lifecycle;
     while (next_due(head) <= time) {
-        if (lifecycle_next_release(lifecycle) < lifecycle_next_end(lifecycle)) {
+        if (lifecycle_next_release(lifecycle) < lifecycle_next_end(lifecycle))
             lifecycle_release_next(lifecycle);
-        } else {
-            mark_job_and_user(head, (struct live_job *)lifecycle_next_to_end(lifecycle));
-            lifecycle_end_next(lifecycle);
-        }
+        else
+            end_next_job(head);
     }
+}
+
+// When a job or a node next changes, or the autoscaler's round is due.
+static int64_t next_change(const struct head *head)
+{
+    if (!head->provider)
+        return next_due(head);
+    return min_i64(next_due(head), provider_next_event(head->provider));
+}
+
+// Nothing may be due before `time`.
+static void play_changes(struct head *head, int64_t time)
+{
+    while (lifecycle_next_end(&head->lifecycle) <= time)
+        end_next_job(head);
+    if (head->provider)
+        provider_play_events(head->provider, time);
+    play_due_jobs(head, time);
 }
 
 static void make_pass(struct head *head, int64_t time)
@@ -111,14 +136,16 @@ static void make_pass(struct head *head, int64_t time)
 
 static int64_t next_instant(const struct head *head)
 {
-    return min_i64(next_due(head), head->next_pass);
+    return min_i64(next_change(head), head->next_pass);
 }
 
 static void play_through(struct head *head, int64_t last)
 {
     for (int64_t time = next_instant(head); time <= last; time = next_instant(head)) {
-        play_due_jobs(head, time);
+        play_changes(head, time);
         make_pass(head, time);
+        if (head->provider)
+            provider_scale(head->provider, time);
     }
 }
 
@@ -149,10 +176,10 @@ struct live_job *head_find(const struct head *head, const char *id)
 // Plays what comes before the changes that clients ask for at the present time.
 static void begin_instant(struct head *head)
 {
-    if (next_due(head) > head->now)
+    if (next_change(head) > head->now)
         return;
 
-    play_due_jobs(head, head->now);
+    play_changes(head, head->now);
     head->next_pass = head->now;
 }
 
@@ -304,13 +331,15 @@ static bool open_store(struct head *head, const char *folder, int64_t *origin, s
 static void create_scheduler(struct head *head, const struct head_config *config, int64_t origin)
 {
     struct wall_clock clock = {.origin = origin, .speed = config->speed};
-    head->cluster = wall_clock_cluster(clock, config->submit_context.cluster, &head->arena);
+    head->cluster =
+        wall_clock_cluster(clock, config->submit_context.cluster, config->policy, &head->arena);
     struct policy policy = wall_clock_policy(clock, config->policy, &head->arena);
     policy.own.origin = origin;
     head->pass_interval = policy_max_pass_delay(&policy);
 
     struct scheduler *scheduler = scheduler_create(&head->cluster, &policy, config->seed);
     head->lifecycle = lifecycle_create(scheduler, &head->cluster, &policy, &HOOKS, head);
+    scaling_open(head, config->seed);
 }
 
 bool head_open(struct head *head, const struct head_config *config, int64_t now,
@@ -329,6 +358,8 @@ bool head_open(struct head *head, const struct head_config *config, int64_t now,
     create_scheduler(head, config, origin);
     if (head->store && !(recovery_load(head, error) && store_commit(head->store, error)))
         return false;
+    if (head->provider)
+        provider_begin(head->provider, head->now);
 
     // Running jobs went on while the head was down, but nothing was started.
     play_due_jobs(head, head->now - 1);
@@ -345,6 +376,7 @@ bool head_check_rules(const struct head *head, struct error *error)
 void head_close(struct head *head)
 {
     store_close(head->store);
+    scaling_close(head);
     scheduler_destroy(head->lifecycle.scheduler);
     lifecycle_free(&head->lifecycle);
     arena_free(&head->arena);

@@ -14,7 +14,7 @@
 #include "head/state/roster.h"
 #include "head/state/store.h"
 #include "head/state/submission.h"
-#include "scheduler/lifecycle/lifecycle.h"
+#include "scheduler/lifecycle/provider.h"
 #include "workloads/model/slurm_config.h"
 
 enum change_kind { CHANGE_SUBMIT, CHANGE_STOP, CHANGE_DELETE };
@@ -49,6 +49,10 @@ struct head {
     struct roster roster;       // owns the jobs
     uint64_t last_sequence;     // the highest that any job has had
 
+    // For scaling.c. Both are NULL if no pool scales.
+    struct provider *provider;
+    struct instance_sampler *instance_sampler;
+
     ARRAY(struct change) proposals;
     size_t proposed_submits; // how many of the proposals are submits
 
@@ -72,6 +76,8 @@ struct head {
     uint64_t starts;
     uint64_t ends;
     uint64_t evictions;
+    uint64_t launches;
+    uint64_t spot_losses;
     uint64_t commits;
     uint64_t failed_commits;
     double seconds_waited; // before those starts

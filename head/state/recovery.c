@@ -4,12 +4,14 @@
 #include "head/state/dependencies.h"
 #include "head/state/retention.h"
 #include "head/state/saving.h"
+#include "head/state/scaling.h"
 #include "workloads/model/value.h"
 
 // What is kept of a stored request while the jobs are loaded.
 struct known_request {
     uint32_t shape;
     const char *user;
+    bool no_requeue;
     struct request_source source; // only the members that a job's terms are made from
     struct resource *speeds;      // those of the source, which this owns
 };
@@ -50,6 +52,7 @@ static void add_known(struct recovery *recovery, const struct job_request *reque
     struct known_request known = {
         .shape = scheduler_shape_for(recovery->scheduler, &request->request),
         .user = keep_text(recovery, request->user),
+        .no_requeue = request_ext(&request->request)->queue.no_requeue != 0,
         .source = *request_source(&request->request),
     };
     known.source.after = keep_text(recovery, known.source.after);
@@ -87,9 +90,11 @@ static bool restore_running(const struct recovery *recovery, struct live_job *jo
     struct arena arena = {0};
     struct start start;
     bool is_restored = false;
-    if (allocation_read(job->allocation, &recovery->nodes, &arena, &start))
+    if (allocation_read(job->allocation, &recovery->nodes, &arena, &start)) {
+        scaling_adopt_nodes(recovery->head, &start);
         is_restored =
             lifecycle_restore_running(&recovery->head->lifecycle, &job->life, shape, start);
+    }
     arena_free(&arena);
     return is_restored;
 }
@@ -112,6 +117,7 @@ static bool load_unfinished(struct recovery *recovery, struct live_job *job,
 
     bool has_been_queued = job->life.eligible != NEVER || job->life.requeued != NEVER;
     dependencies_set_terms(job, &known->source, known->user, head->speed, has_been_queued);
+    job->life.terms.no_requeue = known->no_requeue;
     dependencies_read_verdicts(job, texts.verdicts);
     dependencies_resolve(job, &head->roster);
     lifecycle_link(&head->lifecycle, &job->life);

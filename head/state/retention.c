@@ -113,6 +113,8 @@ void retention_collect(struct head *head)
 
     if (scheduler_needs_compacting(head->lifecycle.scheduler)) {
         lifecycle_compact(&head->lifecycle, head->now, forget_user, head);
+        if (head->provider)
+            provider_follow_compaction(head->provider);
         hand_back_memory(head);
     } else if (is_oversized(head, head->peak_jobs)) {
         hand_back_memory(head);

@@ -31,6 +31,8 @@ enum column {
     DEADLINE,
     ENDING,
     VERDICTS,
+    CHECKPOINT_COST,
+    HAS_LOST_NODE,
 };
 
 // The columns of the table `users`, in order.
@@ -52,10 +54,10 @@ enum statement {
 // A parameter's number is that of its column, plus one.
 static const char *const SQL[STATEMENTS] = {
     [INSERT] = ("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                "?, ?, ?, ?, ?)"),
+                "?, ?, ?, ?, ?, ?, ?)"),
     [UPDATE] = ("UPDATE jobs SET state = ?2, started = ?3, ended = ?4, allocation = ?5, "
                 "saved = ?15, evicted = ?16, eligible = ?17, requeued = ?18, deadline = ?19, "
-                "ending = ?20, verdicts = ?21 WHERE sequence = ?1"),
+                "ending = ?20, verdicts = ?21, has_lost_node = ?23 WHERE sequence = ?1"),
     [REMOVE] = "DELETE FROM jobs WHERE sequence = ?",
     [LOAD] = "SELECT * FROM jobs ORDER BY sequence",
     [PUT_USER] = "INSERT OR REPLACE INTO users VALUES (?, ?, ?)",
@@ -150,7 +152,8 @@ static struct live_job *read_job(sqlite3_stmt *row, enum job_state state)
         .runtime = time_in(row, RUNTIME),
         .limit = time_in(row, LIMIT),
         .cancel = time_in(row, CANCEL),
-        .checkpoint = {.every = max_i64(sqlite3_column_int64(row, CHECKPOINT_PERIOD), 0)},
+        .checkpoint = {.every = max_i64(sqlite3_column_int64(row, CHECKPOINT_PERIOD), 0),
+                       .cost = max_i64(sqlite3_column_int64(row, CHECKPOINT_COST), 0)},
         .state = state,
         .ending = ending_in(row),
         .eligible = time_in(row, ELIGIBLE),
@@ -168,6 +171,7 @@ static struct live_job *read_job(sqlite3_stmt *row, enum job_state state)
     job->allocation = copy_unless_empty(text_in(row, ALLOCATION));
     job->reason = copy_unless_empty(text_in(row, REASON));
     job->request_bytes = strlen(text_in(row, REQUEST));
+    job->has_lost_node = sqlite3_column_int64(row, HAS_LOST_NODE) != 0;
     return job;
 }
 
@@ -274,6 +278,7 @@ static void bind_progress(sqlite3_stmt *statement, const struct live_job *job)
     bind_time(statement, REQUEUED, job->life.requeued);
     bind_time(statement, DEADLINE, job->life.deadline);
     bind_text(statement, ENDING, JOB_ENDING_NAMES[job->life.ending]);
+    bind_number(statement, HAS_LOST_NODE, job->has_lost_node);
     sqlite3_bind_text(statement, VERDICTS + 1, dependencies_write_verdicts(job), -1, free);
 }
 
@@ -307,6 +312,7 @@ void store_insert(struct store *store, const struct live_job *job, const char *r
     bind_text(statement, REASON, job->reason);
     bind_text(statement, REQUEST, request);
     bind_number(statement, CHECKPOINT_PERIOD, job->life.checkpoint.every);
+    bind_number(statement, CHECKPOINT_COST, job->life.checkpoint.cost);
     run_statement(store, statement);
 }
 

@@ -115,14 +115,15 @@ static bool build_request(struct job_spec spec, const struct submit_config *conf
     return true;
 }
 
-// The checkpoints count as run time; see struct live_job.
 static void set_durations(struct lifecycle_job *life, const struct job_spec *spec, int64_t limit,
                           int64_t speed)
 {
     struct checkpoint checkpoint = job_spec_checkpoint(spec);
-    int64_t work = job_spec_number(spec, FIELD_RUNTIME, 0);
-    life->runtime = scale_time(length_with_checkpoints(checkpoint, work), speed);
-    life->checkpoint.every = scale_time(checkpoint.every + checkpoint.cost, speed);
+    life->runtime = scale_time(job_spec_number(spec, FIELD_RUNTIME, 0), speed);
+    if (checkpoint.every > 0) {
+        life->checkpoint.every = max_i64(scale_time(checkpoint.every, speed), 1);
+        life->checkpoint.cost = scale_time(checkpoint.cost, speed);
+    }
     life->limit = max_i64(scale_time(limit, speed), 1);
 }
 
@@ -213,6 +214,7 @@ static bool read_job(struct live_job *job, struct job_request *request, const js
 
     dependencies_set_terms(job, request_source(&request->request), request->user, config->speed,
                            false);
+    job->life.terms.no_requeue = request_ext(&request->request)->queue.no_requeue != 0;
 
     request->json = write_request(fields, &spec);
     job->request_bytes = strlen(request->json);

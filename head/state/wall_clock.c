@@ -11,8 +11,26 @@ static int64_t time_on(struct wall_clock clock, int64_t time)
     return clock.origin + scale_time(time, clock.speed);
 }
 
+// The times that are drawn for each node are scaled as they are drawn; see scaling.c.
+static struct pool *scale_pools(const struct cluster *cluster, int64_t idle_timeout, int64_t speed,
+                                struct arena *arena)
+{
+    struct pool *scaled =
+        arena_copy(arena, cluster->pools.items, cluster->pools.count * sizeof *scaled);
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        struct pool *pool = &scaled[index];
+        if (pool->autoscale.idle == IDLE_BY_RULE)
+            pool->autoscale.idle = idle_timeout;
+
+        pool->autoscale.idle = scale_time(pool->autoscale.idle, speed);
+        pool->autoscale.boot = scale_time(pool->autoscale.boot, speed);
+        pool->spot.notice = scale_time(pool->spot.notice, speed);
+    }
+    return scaled;
+}
+
 struct cluster wall_clock_cluster(struct wall_clock clock, const struct cluster *cluster,
-                                  struct arena *arena)
+                                  const struct policy *policy, struct arena *arena)
 {
     struct reservation *moved = arena_zeroed(arena, cluster->reservation_count, sizeof *moved);
     for (size_t index = 0; index < cluster->reservation_count; index++) {
@@ -29,6 +47,7 @@ struct cluster wall_clock_cluster(struct wall_clock clock, const struct cluster 
 
     struct cluster copy = *cluster;
     copy.reservations = moved;
+    copy.pools.items = scale_pools(cluster, policy_idle_timeout(policy), clock.speed, arena);
     return copy;
 }
 

@@ -9,8 +9,9 @@ struct wall_clock {
     int64_t speed;  // in millionths; it divides every duration
 };
 
-// Each result borrows from the original, and from the arena. Neither is freed by itself.
+// Each result borrows from the original, and from the arena. Neither is freed by itself. The
+// cluster takes from the policy the idle timeout of the pools that state none.
 struct cluster wall_clock_cluster(struct wall_clock clock, const struct cluster *cluster,
-                                  struct arena *arena);
+                                  const struct policy *policy, struct arena *arena);
 struct policy wall_clock_policy(struct wall_clock clock, const struct policy *policy,
                                 struct arena *arena);

@@ -169,6 +169,18 @@ struct leftover query_leftover(const struct scheduler *scheduler)
     return leftover;
 }
 
+struct cpu_gpu_count query_allocated(const struct scheduler *scheduler)
+{
+    const struct avail_view *view = &scheduler->nodes.free;
+    struct cpu_gpu_count allocated = {0};
+    for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
+        const struct node_avail *avail = view_node(view, node);
+        allocated.cpus += avail->spec->cpus - avail->cpus;
+        allocated.gpus += pool_bookable(avail->spec) - avail_free_gpus(avail);
+    }
+    return allocated;
+}
+
 double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape)
 {
     job_mix mix = {0};

@@ -82,8 +82,8 @@ static void hide_later_ids(char *yaml)
     }
 }
 
-// A head's nodes never go down, its clock never stops, and it cannot know its jobs in advance. So
-// those parts of a case are taken out of it.
+// A head's nodes never fail, its clock never stops, it gives up no job, and it cannot know its jobs
+// in advance. So those parts of a case are taken out of it.
 static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
 {
     replay->yaml = random_case(number, flavours);
@@ -102,6 +102,7 @@ static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
 
     struct play *play = play_prepare(yaml);
     play->run.config.until = NEVER;
+    play->run.config.max_attempts = INT64_MAX;
     play->run.config.keeps_history = true;
     struct error error;
     require(replication_run(&play->run, &error), "%s", error.text);
@@ -235,6 +236,8 @@ static void upset_head(struct replay *replay, enum upset upset, const char *fold
     struct head *head = &replay->head;
     if (upset == UPSET_COMPACT)
         lifecycle_compact(&head->lifecycle, head->now, NULL, NULL);
+    if (upset == UPSET_COMPACT && head->provider)
+        provider_follow_compaction(head->provider);
     if (restarts(upset))
         clocked_restart(head, replay->play, folder);
     if (upset == UPSET_DELETE_AND_RESTART)
@@ -292,6 +295,10 @@ static bool must_be_left_out(const struct replay *replay, enum upset upset)
     // A rule that learns takes a fresh look at the mix of jobs after either upset.
     bool learns = strstr(yaml, "placement: least-waste") || strstr(yaml, "placement: fgd");
     if (upset != UPSET_NONE && learns)
+        return true;
+
+    // So does the autoscaler `simple` at the jobs that wait for a boot.
+    if (upset != UPSET_NONE && strstr(yaml, "autoscaler: simple"))
         return true;
 
     // Random draws and Slurm's timers begin anew at a restart.
@@ -408,6 +415,19 @@ TEST(so_it_does_under_the_rules_of_a_site)
     assert_true(coverage.jobs_ended_as[JOB_PENDING] >= MIN_JOBS_COVERED);
 }
 
+// A restart is left out, since it loses the nodes that are idle or booting.
+TEST(so_it_does_on_pools_that_scale)
+{
+    struct coverage coverage = {0};
+    for (enum upset upset = UPSET_NONE; upset <= UPSET_COMPACT; upset++) {
+        replay_cases(&coverage, 150, CASE_SCALING | CASE_TENANTS, upset);
+        replay_cases(&coverage, 150, CASE_SCALING | CASE_DEVICES | CASE_FOREIGN, upset);
+        replay_cases(&coverage, 50, CASE_SCALING | CASE_SITE, upset);
+    }
+    expect_left_out(&coverage, 35);
+    expect_all_features(&coverage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -416,6 +436,7 @@ int main(void)
         SANDBOXED(compacting_changes_no_schedule),
         SANDBOXED(restarts_and_deletes_change_no_schedule),
         SANDBOXED(so_it_does_under_the_rules_of_a_site),
+        SANDBOXED(so_it_does_on_pools_that_scale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -265,8 +265,8 @@ TEST(a_database_of_a_later_version_or_of_another_program_is_refused)
     start_with_a_running_job();
     live_stop();
 
-    alter_state("PRAGMA user_version = 4");
-    expect_no_start("", "version 4");
+    alter_state("PRAGMA user_version = 5");
+    expect_no_start("", "version 5");
 
     alter_state("PRAGMA application_id = 0");
     expect_no_start("", "not a state of Headroom's");

@@ -182,7 +182,7 @@ TEST(a_state_of_version_1_opens_whole_and_then_keeps_its_past_use)
     assert_int_equal(head_find(&head, "new")->life.sequence, 7);
     head_close(&head);
     play_destroy(play);
-    assert_int_equal(stored_version(), 3);
+    assert_int_equal(stored_version(), 4);
 }
 
 // The job `evicted` lost its GPUs to `urgent`, and `later` came after it.
@@ -204,7 +204,28 @@ TEST(a_state_of_version_2_opens_whole_and_its_jobs_can_be_depended_on)
     assert_string_equal(clocked_state(&head, "later"), "pending");
     head_close(&head);
     play_destroy(play);
-    assert_int_equal(stored_version(), 3);
+    assert_int_equal(stored_version(), 4);
+}
+
+// The job `runs` has an hour of work, and five checkpoints of a minute. Its pool was then fixed.
+TEST(a_state_of_version_3_opens_whole_on_a_pool_that_now_scales)
+{
+    write_state(3);
+    struct play *play =
+        play_prepare("cluster: {n: {cpus: 8, gpus: 2, autoscale: {max: 3, boot: 100}}}");
+    struct head head;
+    clocked_open(&head, play, "state", 0);
+    assert_string_equal(clocked_state(&head, "stopped"), "cancelled");
+    assert_string_equal(clocked_state(&head, "runs"), "running");
+
+    clocked_restart(&head, play, "state");
+    int64_t start = head_find(&head, "runs")->life.started;
+    head_advance(&head, start + DAY);
+    assert_int_equal(head_find(&head, "runs")->life.ended - start, 3900 * SECOND);
+    assert_int_equal(head_find(&head, "waits")->life.started - start, 4000 * SECOND);
+    head_close(&head);
+    play_destroy(play);
+    assert_int_equal(stored_version(), 4);
 }
 
 TEST(a_state_that_is_refused_keeps_its_version)
@@ -227,6 +248,7 @@ int main(void)
         SANDBOXED(a_state_of_version_1_is_made_private),
         SANDBOXED(a_state_of_version_1_opens_whole_and_then_keeps_its_past_use),
         SANDBOXED(a_state_of_version_2_opens_whole_and_its_jobs_can_be_depended_on),
+        SANDBOXED(a_state_of_version_3_opens_whole_on_a_pool_that_now_scales),
         SANDBOXED(a_state_that_is_refused_keeps_its_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

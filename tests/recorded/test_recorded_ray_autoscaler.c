@@ -214,9 +214,10 @@ TEST(the_known_difference_is_gone_once_the_minimum_is_starting)
 {
     const json_t *all = recordings();
     size_t index = 0;
-    while (!has_text(json_array_get(all, index), "id", "random-40"))
+    while (index < json_array_size(all) && !has_text(json_array_get(all, index), "id", "random-40"))
         index++;
     json_t *recording = json_array_get(all, index);
+    assert_non_null(recording);
 
     struct arena arena = {0};
     assert_near(json_number_at(modelled_behaviour(recording, &arena).outcome, "launch g8"), 6, 0);
