@@ -41,6 +41,11 @@ static struct span value_between(const char *before, const char *end)
     return (struct span){.start = before, .end = end};
 }
 
+static bool is_key(const char *name, const unsigned char *key, size_t size)
+{
+    return strlen(name) == size && memcmp(name, key, size) == 0;
+}
+
 // NO_INDEX if the key is none of the names.
 static uint32_t find_key(struct names names, const unsigned char *key, size_t size)
 {
@@ -49,7 +54,7 @@ static uint32_t find_key(struct names names, const unsigned char *key, size_t si
         const char *name = names_at(names, index);
         if (size > 0 && name[0] != (char)key[0])
             continue;
-        if (strlen(name) == size && memcmp(name, key, size) == 0)
+        if (is_key(name, key, size))
             return index;
     }
     return NO_INDEX;
@@ -345,31 +350,40 @@ static int splitter_on_string(void *context, const unsigned char *text, size_t s
     return splitter_on_scalar(context);
 }
 
-// One of 64 bits. Most of an item's keys are not wanted, and their bits show that at little cost.
-static uint64_t bit_of_key(const unsigned char *key, size_t size)
+static uint8_t hash_of_key(const unsigned char *key, size_t size)
 {
     if (size == 0)
-        return 1;
-    return UINT64_C(1) << ((key[0] + 7 * size) % 64);
+        return 0;
+    return (uint8_t)(key[0] + 7U * key[size / 2] + 31 * size);
 }
 
-static uint64_t bits_of_keys(struct names keys)
+static void hash_wanted_keys(struct splitter *splitter)
 {
-    uint64_t bits = 0;
-    for (size_t index = 0; index < keys.count; index++) {
-        const char *key = names_at(keys, index);
-        bits |= bit_of_key((const unsigned char *)key, strlen(key));
+    for (size_t index = 0; index < splitter->wanted.count; index++) {
+        const char *key = names_at(splitter->wanted, index);
+        splitter->hashes[index] = hash_of_key((const unsigned char *)key, strlen(key));
     }
-    return bits;
+}
+
+// As find_key, but it compares a key only with the name that has its hash, as a rule.
+static uint32_t find_wanted_key(const struct splitter *splitter, const unsigned char *key,
+                                size_t size)
+{
+    const uint8_t *found = memchr(splitter->hashes, hash_of_key(key, size), splitter->wanted.count);
+    if (!found)
+        return NO_INDEX;
+
+    uint32_t index = (uint32_t)(found - splitter->hashes);
+    if (is_key(names_at(splitter->wanted, index), key, size))
+        return index;
+    return find_key(splitter->wanted, key, size);
 }
 
 static int splitter_on_key(void *context, const unsigned char *key, size_t size)
 {
     struct splitter *splitter = context;
     if (is_between_members(splitter)) {
-        uint32_t index = NO_INDEX;
-        if (splitter->wanted_bits & bit_of_key(key, size))
-            index = find_key(splitter->wanted, key, size);
+        uint32_t index = find_wanted_key(splitter, key, size);
         splitter->open_range = index == NO_INDEX ? NULL : &splitter->ranges[index];
         if (splitter->open_range)
             splitter->open_range->after_key = offset_in_item(splitter);
@@ -452,7 +466,7 @@ void splitter_feed(struct splitter *splitter, const char *bytes, size_t size)
     INVARIANT(splitter->wanted.count <= SPLITTER_MAX_WANTED);
     if (!splitter->parser) {
         splitter->parser = parser_create(&SPLITTER_CALLBACKS, splitter);
-        splitter->wanted_bits = bits_of_keys(splitter->wanted);
+        hash_wanted_keys(splitter);
     }
 
     splitter->piece = bytes;

@@ -70,8 +70,8 @@ struct splitter {
     byte_array envelope;
 
     struct yajl_handle_t *parser;
-    uint64_t wanted_bits; // a bit for each wanted key, which other keys may share
-    byte_array item;      // the text of the current item, as far as it has come
+    uint8_t hashes[SPLITTER_MAX_WANTED]; // by wanted key
+    byte_array item;                     // the text of the current item, as far as it has come
     struct item_range ranges[SPLITTER_MAX_WANTED]; // by wanted key
     struct item_range *open_range; // for the value that is being read; NULL if it is not wanted
     const char *piece;             // the bytes that are being fed

@@ -95,11 +95,10 @@ const char *stress_answer(struct sheet *sheet, const json_t *summary)
         return "This run is void: this machine ran out of ports or files, so not all of the load "
                "went out.";
     if (text_is(summary, "generator.pace", "in_doubt"))
-        return sheet_format(
-            sheet,
-            "This run is void: the load generator stalled, so that load went out up "
-            "to %s late, and that may have decided the verdict.",
-            figure_text(sheet, summary, "generator.lag.max"));
+        return sheet_format(sheet,
+                            "This run is void: the load generator stalled, so the load went out up "
+                            "to %s late, and that may have decided the verdict.",
+                            figure_text(sheet, summary, "generator.lag.max"));
     if (flag_is_set(summary, "generator.saturated"))
         return sheet_format(
             sheet,
