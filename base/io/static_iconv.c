@@ -135,7 +135,7 @@ iconv_t static_iconv_open(const char *to, const char *from)
     bool is_known = convert(from, "", 0, &nothing);
     array_free(&nothing);
     if (!is_known)
-        return (iconv_t)-1;
+        return (iconv_t)-1; // NOLINT(performance-no-int-to-ptr): POSIX asks for it
     return memory_text(from);
 }
 
