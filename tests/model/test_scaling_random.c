@@ -25,12 +25,22 @@ static const char *shown(uint64_t number, unsigned flavours)
     return "the scenario above";
 }
 
+// Lets the pools that scale have so many nodes together beyond their minimums.
+static void limit_all_pools(struct cluster *cluster, uint32_t more_nodes)
+{
+    cluster->max_scaled_nodes = more_nodes;
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        cluster->max_scaled_nodes += cluster->pools.items[pool].autoscale.min;
+}
+
 static struct play *play_case(uint64_t number, unsigned flavours, bool is_observed)
 {
     char *yaml = random_case(number, flavours);
     struct play *play = play_prepare(yaml);
     free(yaml);
 
+    if (number % 7 == 0)
+        limit_all_pools(&play->scenario.cluster_config.cluster, 1 + number % 4);
     play->run.config.until = min_i64(play->run.config.until, TOO_LATE);
     play->run.config.warmup = number % 5 == 0 ? 4 * SECOND : 0;
     play->scenario.policy.checks_caches = is_observed;
@@ -41,11 +51,13 @@ static struct play *play_case(uint64_t number, unsigned flavours, bool is_observ
     return play;
 }
 
-// Under a site's rules a job may rightly wait for ever, which the auditor judges.
+// Under a site's rules, or a limit on all pools, a job may rightly wait for ever. The auditor
+// judges that.
 static void expect_all_ended(const struct play *play, uint64_t number, unsigned flavours)
 {
     const struct schedule *schedule = &play->run.schedule;
-    if ((flavours & CASE_SITE) || play->run.config.until != TOO_LATE)
+    bool has_limit = play->run.config.cluster->max_scaled_nodes > 0;
+    if ((flavours & CASE_SITE) || has_limit || play->run.config.until != TOO_LATE)
         return;
 
     for (size_t job = 0; job < schedule->submitted; job++) {
@@ -83,8 +95,10 @@ static bool pool_keeps_a_node_too_long(const struct play *play, const struct poo
             instance->launched > time || min_i64(instance->noticed, instance->removed) <= time)
             continue;
 
+        // Even with no timeout, a node stays for a second.
         nodes++;
-        is_overdue |= time - idle_since(&schedule->history, instance, time) >= timeout;
+        is_overdue |= time - instance->up >= SECOND &&
+                      time - idle_since(&schedule->history, instance, time) >= timeout;
     }
     return is_overdue && nodes > pool->autoscale.min;
 }

@@ -201,6 +201,12 @@ static void write_queue_rules(struct case_writer *writer)
         return;
     }
 
+    if (has_flavour(writer, CASE_FOREIGN) && has_flavour(writer, CASE_SCALING) &&
+        one_in(writer, 3)) {
+        fputs("\n  preset: kubernetes", writer->file);
+        return;
+    }
+
     write_order(writer);
     write_backfill(writer);
     if (has_flavour(writer, CASE_TENANTS)) {
