@@ -144,11 +144,12 @@ static bool may_be_evicted(const struct running_job *job, const struct shape *pa
 static bool move_pods(struct cluster_autoscaler *state, struct pods *job, uint32_t from)
 {
     size_t count = state->destinations.count;
-    size_t first = state->last_destination;
-    for (size_t step = 0; step < count && job->tasks > 0; step++) {
-        size_t position = (first + step) % count;
+    size_t position = state->last_destination;
+    for (size_t step = 0; step < count && job->tasks > 0; step++, position++) {
+        if (position >= count)
+            position = 0;
         uint32_t node = state->destinations.items[position];
-        if (node == from || state->memories[node].unneeded_in == state->scan)
+        if (node == from)
             continue;
 
         int64_t tasks = kubernetes_pods_fitting(job, view_node(&state->planned.view, node));
@@ -222,11 +223,17 @@ static bool is_unneeded(struct cluster_autoscaler *state, uint32_t node)
 
 static void find_unneeded_nodes(struct cluster_autoscaler *state)
 {
+    // The candidates are the last destinations, backwards. One that is unneeded takes no pods.
+    number_list *destinations = &state->destinations;
+    size_t position = destinations->count;
     for (size_t index = 0; index < state->candidates.count; index++) {
         uint32_t node = state->candidates.items[index];
+        position--;
         if (!is_unneeded(state, node))
             continue;
 
+        destinations->items[position] = array_last(destinations);
+        destinations->count--;
         if (!was_unneeded(state, node))
             state->memories[node].unneeded_since = state->autoscaler->now;
         state->memories[node].unneeded_in = state->scan;

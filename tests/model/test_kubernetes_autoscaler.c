@@ -164,6 +164,18 @@ TEST(a_job_that_would_not_start_again_keeps_its_node)
                    "n0 30-2740, n1 170-", "130-2130 n0, 130-400 n0, 270-3270 n1");
 }
 
+// All three nodes have a job with one GPU, and from 200 s on nothing else. Two are unneeded.
+TEST(one_node_is_drained_in_a_scan)
+{
+#define BIG "{gpus: 7, runtime: 70}"
+#define LONG "{gpus: 1, submit: 140, runtime: 1d}"
+    struct play *play =
+        play_run(SCENARIO(GPU_POOL, "", JOBS(BIG ", " BIG ", " BIG ", " LONG ", " LONG ", " LONG)));
+    assert_int_equal(removed_at(play, 810), 1);
+    assert_int_equal(play->run.schedule.instances.items[0].removal, REMOVAL_DRAINED);
+    play_destroy(play);
+}
+
 // Each has one GPU of eight, but neither has room for the other's CPUs.
 #define TWO_THAT_DO_NOT_MEET(runtime)                                                              \
     "{gpus: 1, cpus: 40, runtime: " runtime "}, {gpus: 1, cpus: 40, runtime: " runtime "}"
@@ -232,6 +244,7 @@ int main(void)
         cmocka_unit_test(a_node_at_the_threshold_is_drained_and_its_job_starts_again),
         cmocka_unit_test(a_node_above_the_threshold_stays),
         cmocka_unit_test(a_job_that_would_not_start_again_keeps_its_node),
+        cmocka_unit_test(one_node_is_drained_in_a_scan),
         cmocka_unit_test(a_node_stays_if_its_pods_fit_nowhere_else),
         cmocka_unit_test(without_gpus_the_larger_of_cpus_and_memory_counts),
         cmocka_unit_test(an_expendable_pod_keeps_no_node),

@@ -82,6 +82,15 @@ TEST(a_large_node_wins_whatever_it_costs)
     play_destroy(play);
 }
 
+TEST(types_that_tie_take_turns)
+{
+    struct play *play = play_run(
+        SCENARIO(POOL("a", 1, "autoscale: {max: 4}") ", " POOL("b", 1, "autoscale: {max: 4}"), "",
+                 BURST(4)));
+    expect_instances(play, "n0 0-, n4 0-, n1 5-, n5 5-");
+    play_destroy(play);
+}
+
 TEST(labels_and_models_choose_the_type)
 {
 #define TWO_MODELS                                                                                 \
@@ -173,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_node_goes_in_the_first_round_after_its_timeout),
         cmocka_unit_test(an_idle_node_stays_for_a_group_that_waits_for_another),
         cmocka_unit_test(a_large_node_wins_whatever_it_costs),
+        cmocka_unit_test(types_that_tie_take_turns),
         cmocka_unit_test(labels_and_models_choose_the_type),
         cmocka_unit_test(a_job_gets_the_nodes_that_it_states),
         cmocka_unit_test(a_fixed_pool_counts_as_room_but_not_towards_the_maximum),
