@@ -8,6 +8,7 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "cli/summary/checks.h"
 
 #define REPORT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"headroom\""
@@ -38,7 +39,7 @@ static struct phrase read_start(const char *path)
 void junit_remove_earlier(const struct call *call)
 {
     const char *path = option_value(&call->options, OPTION_JUNIT);
-    if (path && strncmp(read_start(path).text, REPORT_START, strlen(REPORT_START)) == 0)
+    if (path && starts_with(read_start(path).text, REPORT_START))
         unlink(path);
 }
 

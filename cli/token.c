@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/io/text.h"
+#include "base/util/strings.h"
 
 #define BLANKS " \t\r\n"
 
@@ -14,7 +15,7 @@ static bool extract_token(struct call *call, const char *text, const char *sourc
                           const char **token)
 {
     text += strspn(text, BLANKS);
-    if (strncmp(text, SCONTROL_PREFIX, strlen(SCONTROL_PREFIX)) == 0)
+    if (starts_with(text, SCONTROL_PREFIX))
         text += strlen(SCONTROL_PREFIX);
 
     size_t length = strcspn(text, BLANKS);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
+
 const struct request_ext NO_REQUEST_EXT = {0};
 
 struct request_totals request_total(const struct request *request)
@@ -104,7 +106,7 @@ static bool value_matches(const char *wanted, const char *value)
 {
     static const char OPENING[] = "in(";
     size_t length = strlen(wanted);
-    if (strncmp(wanted, OPENING, strlen(OPENING)) == 0 && wanted[length - 1] == ')')
+    if (starts_with(wanted, OPENING) && wanted[length - 1] == ')')
         return is_listed(value, wanted + strlen(OPENING), wanted + length - 1, ',');
     return strcmp(wanted, value) == 0;
 }

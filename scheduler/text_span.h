@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/util/strings.h"
+
 // A part of a longer text.
 struct text_span {
     const char *start;
@@ -30,7 +32,7 @@ static inline bool span_is_at_end(const char *cursor)
 static inline bool span_skip(const char **cursor, const char *symbol)
 {
     const char *next = *cursor + strspn(*cursor, " ");
-    if (strncmp(next, symbol, strlen(symbol)) != 0)
+    if (!starts_with(next, symbol))
         return false;
 
     *cursor = next + strlen(symbol);

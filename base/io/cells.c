@@ -4,6 +4,7 @@
 #include "base/io/cells.h"
 
 #include "base/util/ascii.h"
+#include "base/util/strings.h"
 
 enum { NO_MARK = 0, GROUP_DIGITS = 3 };
 
@@ -221,7 +222,7 @@ static bool is_placeholder(const char *cell)
 
     for (size_t index = 0; index < LENGTH(PLACEHOLDERS); index++) {
         const char *placeholder = PLACEHOLDERS[index];
-        if (strlen(placeholder) == length && strncmp(cell, placeholder, length) == 0)
+        if (substring_is(cell, length, placeholder))
             return true;
     }
     return false;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 
 const struct doc *doc_get(const struct doc *map, const char *key)
 {
@@ -106,7 +107,7 @@ const char *doc_path(const struct doc *text, struct arena *arena)
 {
     const char *path = text->text;
     const char *home = getenv("HOME");
-    if (home && strncmp(path, "~/", 2) == 0)
+    if (home && starts_with(path, "~/"))
         return arena_format(arena, "%s%s", home, path + 1);
 
     bool is_from_file = text->origin.line > 0;

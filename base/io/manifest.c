@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 
 #define HEADING_START "headroom result "
 #define HEADING HEADING_START "1\n"
@@ -50,7 +51,7 @@ static enum manifest_kind read_heading(FILE *file)
 
     if (strcmp(line, HEADING) == 0)
         return MANIFEST_KNOWN;
-    if (strncmp(line, HEADING_START, strlen(HEADING_START)) == 0)
+    if (starts_with(line, HEADING_START))
         return MANIFEST_NEWER;
     return MANIFEST_NONE;
 }

@@ -6,6 +6,7 @@
 
 #include "base/util/array.h"
 #include "base/util/decimal.h"
+#include "base/util/strings.h"
 #include "base/util/units.h"
 
 enum { MIN_YEAR = 1970, MAX_YEAR = 2900, TM_BASE_YEAR = 1900 };
@@ -71,8 +72,8 @@ static const char *scan_seconds(const char *text, int64_t *duration)
 // Applies an optional AM or PM to `hour`. Returns what follows, or NULL if the hour is too large.
 static const char *scan_am_pm(const char *text, int *hour)
 {
-    bool is_am = strncasecmp(text, "am", 2) == 0;
-    bool is_pm = strncasecmp(text, "pm", 2) == 0;
+    bool is_am = starts_with_any_case(text, "am");
+    bool is_pm = starts_with_any_case(text, "pm");
     if (!is_am && !is_pm)
         return text;
     if (*hour > 12)
@@ -109,7 +110,7 @@ static const char *scan_time_of_day(const char *text, int64_t *time)
 // Reads an offset such as Z, +02:00, UTC or GMT-0500, which must be all of the text.
 static bool parse_offset(const char *text, int64_t *offset)
 {
-    if (strncasecmp(text, "UTC", 3) == 0 || strncasecmp(text, "GMT", 3) == 0)
+    if (starts_with_any_case(text, "UTC") || starts_with_any_case(text, "GMT"))
         text += 3;
 
     struct tm parsed = {0};

@@ -2,16 +2,12 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "sim/study/shards.h"
 
 #define BLANKS " \t\n"
 
 enum { DEFAULT_SHARD_COUNT = 16 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 // Only --array=0-LAST and --array=0-LAST%THROTTLE are valid, since a task's id is its shard's
 // index.

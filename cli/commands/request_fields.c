@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/io/doc_read.h"
+#include "base/util/strings.h"
 #include "sim/scenario/site/folder.h"
 #include "workloads/kubernetes/contents.h"
 
@@ -19,7 +20,7 @@ static bool is_manifest(const char *path, struct file_cache *files)
         return false;
 
     const struct text *text = file_cache_peek(files, path, &ignored);
-    return text && strncmp(text->bytes, "#!", strlen("#!")) != 0 && kube_text_recognise(text);
+    return text && !starts_with(text->bytes, "#!") && kube_text_recognise(text);
 }
 
 bool request_fields_are_in(const char *value, struct file_cache *files)

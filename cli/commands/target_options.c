@@ -6,6 +6,7 @@
 
 #include "base/io/json.h"
 #include "base/io/text.h"
+#include "base/util/strings.h"
 #include "cli/token.h"
 #include "loadgen/targets/credential.h"
 
@@ -21,25 +22,20 @@ static bool has_control_characters(const char *text)
     return false;
 }
 
-static bool has_scheme(const char *url, const char *scheme)
-{
-    return strncasecmp(url, scheme, strlen(scheme)) == 0;
-}
-
 // `host` may be followed by a port and a path.
 static bool is_loopback(const char *host)
 {
-    if (strncmp(host, "127.", strlen("127.")) == 0 || strncmp(host, "[::1]", strlen("[::1]")) == 0)
+    if (starts_with(host, "127.") || starts_with(host, "[::1]"))
         return true;
 
     size_t length = strcspn(host, ":/");
-    return length == strlen("localhost") && strncmp(host, "localhost", length) == 0;
+    return substring_is(host, length, "localhost");
 }
 
 // What is wrong with an address may be a password in it, so no message here shows the address.
 static bool read_url(struct target *target, const char *url, const char *source, struct call *call)
 {
-    if (!has_scheme(url, "http://") && !has_scheme(url, "https://"))
+    if (!starts_with_any_case(url, "http://") && !starts_with_any_case(url, "https://"))
         return fail(&call->error, "%s: start with http:// or https://, as in http://127.0.0.1:8265",
                     source);
 
@@ -56,7 +52,7 @@ static bool read_url(struct target *target, const char *url, const char *source,
         length--;
     target->http.url = arena_copy(&target->arena, url, length);
 
-    if (target->token && has_scheme(url, "http://") && !is_loopback(host))
+    if (target->token && starts_with_any_case(url, "http://") && !is_loopback(host))
         warn(&call->warnings,
              "the token crosses the network unencrypted; use https:// where the head has it");
     return true;

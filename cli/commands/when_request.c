@@ -5,13 +5,14 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/util/strings.h"
 #include "workloads/sbatch/sbatch_edit.h"
 
 static const char *without_command(const char *line)
 {
     static const char COMMAND[] = "sbatch ";
     line += strspn(line, " \t");
-    if (strncmp(line, COMMAND, strlen(COMMAND)) == 0)
+    if (starts_with(line, COMMAND))
         return line + strlen(COMMAND);
     return line;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "cli/summary/stress_stages.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
@@ -52,7 +53,7 @@ static const char *pile_up_words(struct arena *arena, const json_t *step)
 // The words for a figure that says what happened to some jobs; NULL for any other figure.
 static const char *job_fault_words(struct arena *arena, const json_t *figures, const char *name)
 {
-    if (strncmp(name, "starts.", strlen("starts.")) == 0)
+    if (starts_with(name, "starts."))
         return pile_up_words(arena, figures);
 
     uint32_t row = names_find(NAMES(JOB_FAULTS), name);

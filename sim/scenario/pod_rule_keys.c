@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "scheduler/selector.h"
 #include "sim/scenario/key_values.h"
 #include "sim/scenario/scoring_keys.h"
@@ -69,7 +70,7 @@ static const struct quota_key {
 static bool read_bound(struct quota_bound *bound, const struct doc_item *item, struct error *error)
 {
     struct quota_key key = {.tres.kind = TRES_RESOURCE};
-    if (strncmp(item->key, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) == 0) {
+    if (starts_with(item->key, RESOURCE_PREFIX)) {
         key.tres.name = item->key + strlen(RESOURCE_PREFIX);
     } else {
         uint32_t row = names_choose(NAMES(QUOTA_KEYS), item->key, "key of a resource quota", error);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io/doc_read.h"
+#include "base/util/strings.h"
 #include "sim/scenario/builtin.h"
 #include "sim/scenario/cluster/cluster_file.h"
 #include "sim/scenario/site/folder.h"
@@ -18,11 +19,6 @@
 enum { MAX_LINES_SEARCHED = 1000 };
 
 enum file_role { FILE_IS_SCENARIO, FILE_IS_CLUSTER, FILE_IS_TRACE };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static bool has_extension(const struct text *text, const char *extension)
 {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "sim/scenario/key_values.h"
 #include "workloads/model/value.h"
 
@@ -41,7 +42,7 @@ static bool read_tres(const char *name, struct origin origin, struct tres *tres,
                  {"gpus", TRES_GPUS},
                  {RESOURCE_PREFIX "NAME", TRES_RESOURCE}};
 
-    if (strncmp(name, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) == 0) {
+    if (starts_with(name, RESOURCE_PREFIX)) {
         *tres = (struct tres){.kind = TRES_RESOURCE, .name = name + strlen(RESOURCE_PREFIX)};
         return true;
     }

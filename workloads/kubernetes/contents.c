@@ -5,6 +5,7 @@
 
 #include "base/util/format.h"
 #include "base/util/names.h"
+#include "base/util/strings.h"
 
 // A text is recognised by this many bytes at its start.
 enum { MAX_BYTES_SEARCHED = 1 << 16 };
@@ -70,7 +71,7 @@ static const char *end_of_reference(const struct text *text, const char *value)
     const char *before = memrchr(text->bytes, '\n', (size_t)(value - text->bytes));
     size_t key_indent = strspn(before ? before + 1 : text->bytes, " -");
     const char *line = value + 1;
-    while (*line && strspn(line, " -") > key_indent && strncmp(line, "---", 3) != 0)
+    while (*line && strspn(line, " -") > key_indent && !starts_with(line, "---"))
         line = strchr(line, '\n') + 1;
     return line;
 }

@@ -5,6 +5,7 @@
 
 #include "base/util/date.h"
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 #include "base/util/units.h"
 
 // A key that is longer or shorter by more letters than this is another word.
@@ -109,7 +110,7 @@ bool kube_date_at(const struct doc *doc, const char *path, int64_t *date, struct
         return false;
 
     // A container that never started shows the time 0, of Unix or of Go.
-    if (strncmp(value->text, "1970-", 5) == 0 || strncmp(value->text, "0001-", 5) == 0)
+    if (starts_with(value->text, "1970-") || starts_with(value->text, "0001-"))
         return true;
     if (date_parse(value->text, DATE_ORDER_UNKNOWN, date) != DATE_READ)
         return fail_at(error, value->origin, "%s: '%.80s' is no date; write one like %s", path,

@@ -3,6 +3,7 @@
 // Its overhead comes on top. Amounts are in thousandths until the end.
 #include "base/util/format.h"
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 #include "scheduler/cluster.h"
 #include "workloads/kubernetes/fields.h"
 #include "workloads/kubernetes/pod_spec.h"
@@ -112,7 +113,7 @@ static bool read_amount(struct pod_spec *pod, const struct doc *resources, const
 static void check_demand(struct pod_spec *pod, const char *name, struct demand demand)
 {
     bool is_extended = strchr(name, '/') != NULL;
-    bool is_huge_pages = strncmp(name, "hugepages-", strlen("hugepages-")) == 0;
+    bool is_huge_pages = starts_with(name, "hugepages-");
     if (!is_extended && !kube_resource_is_in_bytes(name) && strcmp(name, "cpu") != 0)
         pod_spec_refuse(pod, "there is no resource %.60s", name);
     if (is_extended && demand.request % THOUSAND != 0)

@@ -5,6 +5,7 @@
 #include "base/util/bytes.h"
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "base/util/utf8.h"
 #include "workloads/kubernetes/fields.h"
 #include "workloads/model/request_source.h"
@@ -52,7 +53,7 @@ static bool skip_word(const char **line, const char *word)
     size_t length = strcspn(*line, " ");
     const char *slash = memrchr(*line, '/', length);
     const char *name = slash ? slash + 1 : *line;
-    if ((size_t)(*line + length - name) != strlen(word) || strncmp(name, word, strlen(word)) != 0)
+    if ((size_t)(*line + length - name) != strlen(word) || !starts_with(name, word))
         return false;
 
     *line += length + strspn(*line + length, " ");

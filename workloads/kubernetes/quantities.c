@@ -5,6 +5,7 @@
 #include "base/util/ascii.h"
 #include "base/util/decimal.h"
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 #include "scheduler/cluster.h"
 
 // Returns the factor of a suffix such as k, M or Gi; 1 for an empty one; and 0 for any other text.
@@ -113,8 +114,8 @@ bool kube_resource_is_gpu(const char *name)
 bool kube_resource_is_in_bytes(const char *name)
 {
     return strcmp(name, "memory") == 0 || strcmp(name, "ephemeral-storage") == 0 ||
-           strncmp(name, "hugepages-", strlen("hugepages-")) == 0 ||
-           strstr(name, "intel.com/epc") || strstr(name, "intel.com/memory");
+           starts_with(name, "hugepages-") || strstr(name, "intel.com/epc") ||
+           strstr(name, "intel.com/memory");
 }
 
 bool kube_read_thousandths(const char *name, const struct doc *doc, int64_t *thousandths,

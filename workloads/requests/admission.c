@@ -1,8 +1,7 @@
 #include "workloads/requests/admission.h"
 
-#include <ctype.h>
-
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "workloads/requests/flavors.h"
 #include "workloads/requests/partitions.h"
 
@@ -34,10 +33,7 @@ static bool has_account(const struct accounts *accounts, const char *name)
 
 static const char *lower_case(struct request_builder *builder, const char *name)
 {
-    char *lower = arena_text(&builder->scratch, name);
-    for (char *letter = lower; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return lower;
+    return make_lower_case(arena_text(&builder->scratch, name));
 }
 
 // That of the user's default association, or else of the first. NULL if the user has none.

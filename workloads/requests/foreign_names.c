@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 uint32_t foreign_find_node(struct request_builder *builder, const char *name)
@@ -48,7 +49,7 @@ static const char *find_in_any_case(struct request_builder *builder, const char 
     const char *name = names;
     while (name && *name) {
         size_t length = strcspn(name, "|");
-        if (length == strlen(wanted) && strncasecmp(name, wanted, length) == 0)
+        if (substring_is_any_case(name, length, wanted))
             return arena_copy(&builder->scratch, name, length);
 
         name += length;
@@ -141,7 +142,7 @@ const struct resource *foreign_divide_resources(struct request_builder *builder,
 static const char *licence_of(const struct cluster *cluster, const char *resource)
 {
     static const char PREFIX[] = "license/";
-    if (strncmp(resource, PREFIX, strlen(PREFIX)) != 0)
+    if (!starts_with(resource, PREFIX))
         return NULL;
 
     for (const struct resource *licence = cluster->licences; licence->name; licence++)

@@ -7,6 +7,7 @@
 #include "base/io/json_items.h"
 #include "base/util/bytes.h"
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "workloads/sacct/sacct_columns.h"
 #include "workloads/sacct/sacct_tres.h"
 
@@ -104,7 +105,7 @@ static const char *id_of_waiting_tasks(struct sacct *sacct, const json_t *job, l
 {
     byte_array id = {0};
     bytes_put(&id, phrase_of("%lld_[", array_id).text);
-    if (strncmp(tasks, "0x", strlen("0x")) == 0)
+    if (starts_with(tasks, "0x"))
         append_set_bits(&id, tasks + strlen("0x"));
     else
         bytes_put(&id, tasks);

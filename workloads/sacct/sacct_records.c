@@ -2,6 +2,7 @@
 // one row, with an id such as 24_[1-8%2]. Here that becomes a record for each task.
 #include "base/util/decimal.h"
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "workloads/sacct/sacct.h"
 
 enum {
@@ -35,7 +36,7 @@ struct sacct_record sacct_record_blank(const struct sacct *sacct, size_t line)
 // The beginning is enough, as sacct may cut a state short, as in OUT_OF_ME+.
 static bool begins_with(const char *state, const char *beginning)
 {
-    return state && strncasecmp(state, beginning, strlen(beginning)) == 0;
+    return state && starts_with_any_case(state, beginning);
 }
 
 void sacct_record_set_ending(struct sacct_record *record, const char *state)

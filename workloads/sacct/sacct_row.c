@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 static bool has_column(const struct sacct_row *row, enum sacct_column column)
@@ -308,7 +309,7 @@ static void read_durations(const struct sacct_row *row, struct sacct_record *rec
 static bool state_is(const struct sacct_row *row, const char *state)
 {
     const char *cell = row->cells[SACCT_STATE];
-    return cell && strncasecmp(cell, state, strlen(state)) == 0;
+    return cell && starts_with_any_case(cell, state);
 }
 
 // Older versions of Slurm give a job that left the queue a start, equal to its end, but no nodes.

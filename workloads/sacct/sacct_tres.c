@@ -1,6 +1,7 @@
 #include "workloads/sacct/sacct_tres.h"
 
 #include "base/util/format.h"
+#include "base/util/strings.h"
 
 static const char GRES_PREFIX[] = "gres/";
 
@@ -16,11 +17,6 @@ const struct sacct_tres UNKNOWN_TRES = {
 struct tres_sum tres_sum_begin(struct sacct *sacct)
 {
     return (struct tres_sum){.sacct = sacct, .tres = UNKNOWN_TRES};
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 // Whether the name is that of this generic resource, with or without a type after it.

@@ -1,6 +1,7 @@
 #include "workloads/sbatch/dependency.h"
 
 #include "base/util/bytes.h"
+#include "base/util/strings.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 static const char SINGLETON[] = "singleton";
@@ -104,7 +105,7 @@ bool dependency_is_singleton(const char *dependency)
     const char *condition = dependency;
     while (condition) {
         size_t length = strcspn(condition, ",?");
-        if (length == strlen(SINGLETON) && strncmp(condition, SINGLETON, length) == 0)
+        if (substring_is(condition, length, SINGLETON))
             return true;
         condition = condition[length] ? condition + length + 1 : NULL;
     }

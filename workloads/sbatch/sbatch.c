@@ -4,6 +4,7 @@
 
 #include "base/io/text.h"
 #include "base/util/bytes.h"
+#include "base/util/strings.h"
 #include "workloads/sbatch/sbatch_words.h"
 
 static const char DIRECTIVE[] = "#SBATCH";
@@ -119,7 +120,7 @@ static const char *join_directives(const char *script, struct arena *arena)
 {
     name_array words = {0};
     for (const char *line = script; is_comment_or_blank(line); line = sbatch_next_line(line))
-        if (strncmp(line, DIRECTIVE, strlen(DIRECTIVE)) == 0)
+        if (starts_with(line, DIRECTIVE))
             sbatch_split_line(line + strlen(DIRECTIVE), &words, arena);
 
     byte_array joined = {0};

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/util/names.h"
+#include "base/util/strings.h"
 
 // An unknown name counts as a misspelling only if its length is this close to the known one's.
 enum { MAX_LENGTH_DIFFERENCE = 2 };
@@ -210,7 +211,7 @@ void sbatch_option_apply(const struct sbatch_option *option, const char *value,
 
 const char *sbatch_option_suggest(const char *word, struct arena *arena)
 {
-    if (strncmp(word, "--", 2) != 0)
+    if (!starts_with(word, "--"))
         return NULL;
 
     const char *name = arena_copy(arena, word + 2, strcspn(word + 2, "="));

@@ -1,5 +1,6 @@
 // The readers of the options that say when a job may start, and on what terms. They are declared in
 // sbatch_values.h.
+#include "base/util/strings.h"
 #include "workloads/sbatch/dependency.h"
 #include "workloads/sbatch/licences.h"
 #include "workloads/sbatch/sbatch_values.h"
@@ -65,7 +66,7 @@ bool sbatch_read_begin(struct sbatch_value value)
     static const char FROM_NOW[] = "now+";
     struct sbatch *job = value.context->job;
     job->begin_after = 0;
-    if (strncasecmp(value.text, FROM_NOW, strlen(FROM_NOW)) == 0)
+    if (starts_with_any_case(value.text, FROM_NOW))
         return read_delay(value.text + strlen(FROM_NOW), value.context->arena, &job->begin_after);
 
     if (strcasecmp(value.text, "now") != 0)

@@ -1,5 +1,6 @@
 #include "workloads/sbatch/sbatch_values.h"
 
+#include "base/util/strings.h"
 #include "base/util/units.h"
 #include "scheduler/request.h"
 
@@ -311,12 +312,12 @@ static void merge_tres_per_task(const struct sbatch_context *context)
     struct sbatch *job = context->job;
     const char *rest = job->tres_per_task;
     while (*rest && !job->refusal) {
-        bool is_gres = strncmp(rest, "gres", strlen("gres")) == 0;
+        bool is_gres = starts_with(rest, "gres");
         struct gres item;
         if (!gres_next(&rest, &item, context->arena))
             job->refusal = arena_format(context->arena, "Slurm does not take --tres-per-task=%.80s",
                                         job->tres_per_task);
-        else if (strncmp(item.name, "license/", strlen("license/")) == 0)
+        else if (starts_with(item.name, "license/"))
             warn(context->warnings, "sbatch: a licence in --tres-per-task is not modelled");
         else if (is_gres)
             job->refusal = merge_task_gres(job, item);

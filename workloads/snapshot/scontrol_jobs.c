@@ -3,6 +3,7 @@
 // and comments may hold words that look like keys.
 #include <ctype.h>
 
+#include "base/util/strings.h"
 #include "workloads/snapshot/slurm_job.h"
 
 #define FIRST_KEY "JobId="
@@ -31,11 +32,6 @@ struct job_scanner {
     bool is_past_free_text; // so only the keys that Slurm prints after that are believed
 };
 
-static bool begins_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const char *skip_blanks(const char *text)
 {
     while (*text == ' ' || *text == '\t')
@@ -45,7 +41,7 @@ static const char *skip_blanks(const char *text)
 
 static bool begins_job(const char *word)
 {
-    return begins_with(word, FIRST_KEY) && isdigit((unsigned char)word[strlen(FIRST_KEY)]);
+    return starts_with(word, FIRST_KEY) && isdigit((unsigned char)word[strlen(FIRST_KEY)]);
 }
 
 // A job completion log begins alike, but has no priorities.
@@ -54,7 +50,7 @@ bool scontrol_jobs_recognise(const struct text *text)
     const char *line = text->bytes;
     for (int number = 0; *line && number < MAX_LEADING_LINES; number++) {
         const char *word = skip_blanks(line);
-        if (begins_with(word, NO_JOBS))
+        if (starts_with(word, NO_JOBS))
             return true;
         if (begins_job(word))
             return strstr(word, "Priority=") || !strstr(word, "ProcCnt=");
@@ -120,9 +116,9 @@ static const char *end_of_value(uint32_t key, const char *value)
         return end_of_name(value);
 
     // Slurm puts no blank after this one.
-    if (key == KEY_BINDING && strncasecmp(value, "Yes", strlen("Yes")) == 0)
+    if (key == KEY_BINDING && starts_with_any_case(value, "Yes"))
         return value + strlen("Yes");
-    if (key == KEY_BINDING && strncasecmp(value, "No", strlen("No")) == 0)
+    if (key == KEY_BINDING && starts_with_any_case(value, "No"))
         return value + strlen("No");
     return value + strcspn(value, " \t\n");
 }
@@ -136,7 +132,7 @@ static void take_value(struct job_scanner *scanner, uint32_t key, const char *va
     }
 
     bool is_late_key = key >= KEY_SWITCHES && key < SLURM_KEYS;
-    bool is_absent = length == 0 || begins_with(value, "(null)") || begins_with(value, "N/A");
+    bool is_absent = length == 0 || starts_with(value, "(null)") || starts_with(value, "N/A");
     if (is_absent || (scanner->is_past_free_text && !is_late_key))
         return;
 

@@ -3,6 +3,7 @@
 // given. So each is written only where it differs from what Slurm would have put in.
 #include "base/util/bytes.h"
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "workloads/snapshot/slurm_job.h"
 
 struct option_writer {
@@ -194,8 +195,7 @@ static void put_gres(struct option_writer *writer)
     bytes_put(&list, "");
     for (char *rest = arena_text(writer->scratch, text); rest;) {
         char *item = strsep(&rest, ",");
-        if (strncmp(item, "gres/", strlen("gres/")) == 0 ||
-            strncmp(item, "gres:", strlen("gres:")) == 0)
+        if (starts_with(item, "gres/") || starts_with(item, "gres:"))
             item += strlen("gres/");
         bytes_put(&list, item);
         bytes_put(&list, rest ? "," : "");

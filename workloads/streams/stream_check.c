@@ -1,5 +1,6 @@
 // Refuses a stream that was read without fault, but could only give a misleading answer.
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "scheduler/accounts.h"
 #include "workloads/streams/stream_builder.h"
 
@@ -9,8 +10,7 @@
 // A value from --set or --vary has its option as its origin.
 static bool is_from_option(const struct doc *doc)
 {
-    return strncmp(doc->origin.source, "--set", strlen("--set")) == 0 ||
-           strncmp(doc->origin.source, "--vary", strlen("--vary")) == 0;
+    return starts_with(doc->origin.source, "--set") || starts_with(doc->origin.source, "--vary");
 }
 
 // Says that the stream's `key` gave `field` to only `changed` of the jobs. If the user set it on

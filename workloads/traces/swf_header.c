@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "base/util/time_zone.h"
 #include "base/util/units.h"
 
@@ -13,7 +14,7 @@
 const char *swf_header_value(const char *line, const char *key)
 {
     line += strspn(line, "; \t");
-    if (strncasecmp(line, key, strlen(key)) != 0)
+    if (!starts_with_any_case(line, key))
         return NULL;
     line += strlen(key);
     return line + strspn(line, ": \t");

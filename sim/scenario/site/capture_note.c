@@ -5,6 +5,7 @@
 #include "base/util/ascii.h"
 #include "base/util/bytes.h"
 #include "base/util/names.h"
+#include "base/util/strings.h"
 #include "base/util/time_zone.h"
 #include "sim/scenario/site/lines.h"
 
@@ -38,7 +39,7 @@ static const struct {
 
 bool capture_note_recognise(const struct text *text)
 {
-    return strncmp(text->bytes, FORMAT_KEY "=", strlen(FORMAT_KEY "=")) == 0;
+    return starts_with(text->bytes, FORMAT_KEY "=");
 }
 
 static bool read_hidden(struct capture_note *note, char *list, struct error *error)

@@ -1,20 +1,18 @@
 // Turns `sacctmgr show event` into the key `node_events`.
+#include "base/util/strings.h"
 #include "sim/scenario/site/tables.h"
-
-static bool begins_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
 
 // As a scenario writes it; NULL if the node could take jobs. Slurm also records when it first hears
 // of a node, and the times for which it has powered down an idle one, which a job would wake.
 static const char *state_of(const char *state)
 {
-    if (begins_with(state, "DOWN") || begins_with(state, "FUT"))
+    if (starts_with_any_case(state, "DOWN") || starts_with_any_case(state, "FUT"))
         return "down";
-    if (begins_with(state, "DR") || begins_with(state, "FAIL") || strcasestr(state, "DRAIN"))
+    if (starts_with_any_case(state, "DR") || starts_with_any_case(state, "FAIL") ||
+        strcasestr(state, "DRAIN"))
         return "draining";
-    if (begins_with(state, "UNK") || begins_with(state, "POW") || strpbrk(state, "~#%!"))
+    if (starts_with_any_case(state, "UNK") || starts_with_any_case(state, "POW") ||
+        strpbrk(state, "~#%!"))
         return NULL;
     return "draining";
 }

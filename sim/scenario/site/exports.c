@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/date.h"
+#include "base/util/strings.h"
 #include "sim/scenario/site/capture_note.h"
 #include "sim/scenario/site/lines.h"
 #include "sim/scenario/site/node_json.h"
@@ -222,7 +223,7 @@ static bool is_history(const struct text *text)
 
 static bool starts_with_line(const struct text *text, const char *start)
 {
-    return strncmp(text->bytes, start, strlen(start)) == 0;
+    return starts_with(text->bytes, start);
 }
 
 struct phrase export_moment(const struct text *text)

@@ -8,6 +8,7 @@
 
 #include "base/util/array.h"
 #include "base/util/date.h"
+#include "base/util/strings.h"
 #include "sim/scenario/site/lines.h"
 
 // What the start of a file tells, beyond its kind.
@@ -43,7 +44,7 @@ static bool note_includes(struct sorter *sorter, const struct text *text)
     bool has_any = false;
     for (const char *line = text->bytes; *line; line = next_line(line)) {
         const char *word = line + strspn(line, " \t");
-        if (strncasecmp(word, INCLUDE, strlen(INCLUDE)) != 0)
+        if (!starts_with_any_case(word, INCLUDE))
             continue;
 
         const char *gap = word + strlen(INCLUDE);
@@ -66,7 +67,7 @@ static const char *find_cluster_name(const struct text *text, struct arena *aren
 
     for (const char *line = text->bytes; *line; line = next_line(line)) {
         const char *key = line + strspn(line, " \t");
-        if (strncasecmp(key, KEY, strlen(KEY)) != 0)
+        if (!starts_with_any_case(key, KEY))
             continue;
 
         const char *name = key + strlen(KEY) + strspn(key + strlen(KEY), " \t=\"");

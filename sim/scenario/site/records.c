@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "sim/scenario/site/node_json.h"
 #include "sim/scenario/site/site_reader.h"
 
@@ -79,7 +80,7 @@ const struct doc *scontrol_records(const struct text *text, const char *first_ke
         origin.line++;
         const char *word = line + strspn(line, " \t");
         size_t length = key_length(word);
-        if (length == strlen(first_key) && strncmp(word, first_key, length) == 0) {
+        if (substring_is(word, length, first_key)) {
             finish_record(&records, &pairs, arena);
             is_in_record = true;
         }
@@ -108,7 +109,7 @@ const char *node_state_event(const char *state)
 {
     if (strcasestr(state, "REBOOT"))
         return NULL;
-    if (strncasecmp(state, "DOWN", strlen("DOWN")) == 0)
+    if (starts_with_any_case(state, "DOWN"))
         return "down";
     if (strcasestr(state, "DRAIN") || strcasestr(state, "FAIL") || strcasestr(state, "INVALID_REG"))
         return "draining";

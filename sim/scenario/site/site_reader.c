@@ -2,6 +2,7 @@
 
 #include "base/util/date.h"
 #include "base/util/quantity.h"
+#include "base/util/strings.h"
 
 const char *row_text(const struct doc *row, const char *key)
 {
@@ -13,7 +14,7 @@ bool list_has_word(const char *list, const char *word)
 {
     while (list && *list) {
         size_t length = strcspn(list, ",");
-        if (length == strlen(word) && strncasecmp(list, word, length) == 0)
+        if (substring_is_any_case(list, length, word))
             return true;
         list += length + strspn(list + length, ", ");
     }

@@ -2,6 +2,7 @@
 #include "sim/scenario/site/tables.h"
 
 #include "base/io/cells.h"
+#include "base/util/strings.h"
 #include "sim/scenario/site/lines.h"
 #include "sim/scenario/site/titles.h"
 
@@ -223,8 +224,8 @@ static void warn_of_unknown_limits(const struct table_reader *reader)
     for (size_t column = 0; reader->layout->usual.count > 0 && column < table->titles.count;
          column++) {
         const char *title = table->titles.items[column];
-        bool is_limit = strncasecmp(title, "Max", 3) == 0 || strncasecmp(title, "Grp", 3) == 0 ||
-                        strncasecmp(title, "Min", 3) == 0;
+        bool is_limit = starts_with_any_case(title, "Max") || starts_with_any_case(title, "Grp") ||
+                        starts_with_any_case(title, "Min");
         if (is_limit && !table_knows(table, column))
             warn(reader->warnings, "%s: the column %.80s is no known limit, and is passed over",
                  table->header.source, title);
