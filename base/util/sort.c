@@ -4,13 +4,29 @@
 
 #include "base/util/numbers.h"
 
-static int by_value(const void *left, const void *right)
+void sort_items(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}
+
+static int lowest_first(const void *left, const void *right)
 {
     return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
 }
 
+static int highest_first(const void *left, const void *right)
+{
+    return lowest_first(right, left);
+}
+
 void sort_i64(int64_t *values, size_t count)
 {
-    if (count > 0)
-        qsort(values, count, sizeof *values, by_value);
+    sort_items(values, count, sizeof *values, lowest_first);
+}
+
+void sort_i64_descending(int64_t *values, size_t count)
+{
+    sort_items(values, count, sizeof *values, highest_first);
 }

@@ -7,6 +7,7 @@
 
 #include "base/util/intern.h"
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "cli/summary/words.h"
 
 enum { MAX_LINES = 30, MAX_ENDLESS_LINES = 8, MAX_IDS_NAMED = 3 };
@@ -65,8 +66,7 @@ static row_array list_waiting(const json_t *rows)
         if (text_is(row, "state", "pending"))
             array_push(&keys, key);
     }
-    if (keys.count > 0)
-        qsort(keys.items, keys.count, sizeof *keys.items, compare_keys);
+    array_sort(&keys, compare_keys);
 
     row_array waiting = {0};
     for (size_t index = 0; index < keys.count; index++)

@@ -1,6 +1,7 @@
 // Chooses whom a job evicts to get its quota, as Kueue does without fair sharing. The candidates
 // are taken in a fixed order until the quota suffices, and those that were not needed are put back.
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/core/preempt_state.h"
 
 struct search {
@@ -250,8 +251,7 @@ static bool find_victims(struct search *search)
     if (state->victims.count == 0)
         return false;
 
-    qsort(state->victims.items, state->victims.count, sizeof *state->victims.items,
-          by_turn_as_victim);
+    array_sort(&state->victims, by_turn_as_victim);
     return choose(search);
 }
 

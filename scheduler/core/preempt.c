@@ -5,6 +5,7 @@
 #include "scheduler/core/preempt.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/core/preempt_state.h"
 
 enum {
@@ -158,8 +159,7 @@ static int by_latest_start(const void *left, const void *right)
 static void keep_to_guarantees(struct preemption_state *state, const struct shape *preemptor)
 {
     victim_list *candidates = &state->candidates;
-    if (candidates->count > 0)
-        qsort(candidates->items, candidates->count, sizeof *candidates->items, by_latest_start);
+    array_sort(candidates, by_latest_start);
 
     size_t kept = 0;
     for (size_t index = 0; index < candidates->count; index++) {

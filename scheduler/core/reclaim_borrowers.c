@@ -1,6 +1,7 @@
 #include "scheduler/core/reclaim_borrowers.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/queue/queue.h"
 
 struct reclaim_search {
@@ -120,9 +121,7 @@ static void index_by_node(struct borrowers *borrowers)
         array_last(&borrowers->nodes).count++;
     }
 
-    if (borrowers->nodes.count > 0)
-        qsort(borrowers->nodes.items, borrowers->nodes.count, sizeof *borrowers->nodes.items,
-              by_cheapest_victim);
+    array_sort(&borrowers->nodes, by_cheapest_victim);
 }
 
 static bool choose_node_by_node(const struct reclaim_search *search)

@@ -5,6 +5,7 @@
 // As in Kubernetes, only so many nodes are compared on a large cluster, from an arbitrary one on.
 // So it costs one look at each candidate, and a trial on each of those nodes.
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/core/victims.h"
 
 // Kubernetes adds this to each priority before it sums them, so fewer victims nearly always win.
@@ -196,7 +197,7 @@ static bool take_nodes_until_it_fits(struct node_choice *search)
 static void spare_unneeded(const struct victim_choice *choice)
 {
     victim_list *candidates = choice->candidates;
-    qsort(candidates->items, candidates->count, sizeof *candidates->items, by_rising_importance);
+    array_sort(candidates, by_rising_importance);
     victims_spare_unneeded(choice);
 }
 

@@ -4,6 +4,7 @@
 // that are on the job's nodes.
 #include "base/util/heap.h"
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/core/victims.h"
 
 // Slurm's preempt_reorder_count of 1 comes to so many further tries.
@@ -122,7 +123,7 @@ static void reorder_and_remove(struct ordered_search *search)
 {
     count_overlaps(search);
     array_last(&search->removed).overlap = INT64_MAX;
-    qsort(search->removed.items, search->removed.count, sizeof *search->removed.items, by_overlap);
+    array_sort(&search->removed, by_overlap);
 
     begin_search(search);
     for (size_t turn = 0; turn < search->removed.count; turn++) {

@@ -1,5 +1,6 @@
 // The steps that every choice of victims is made of, and their effect on the overlay.
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/core/victims.h"
 
 void add_to_open_nodes(struct overlay *overlay, const struct allocation *allocation, int32_t sign)
@@ -77,8 +78,7 @@ static int by_work(const void *left, const void *right)
 
 void victims_sort_by_work(victim_list *candidates)
 {
-    if (candidates->count > 0)
-        qsort(candidates->items, candidates->count, sizeof *candidates->items, by_work);
+    array_sort(candidates, by_work);
 }
 
 static int by_node(const void *left, const void *right)
@@ -102,6 +102,5 @@ void victims_list_by_node(const victim_list *candidates, victim_node_list *on_no
         }
     }
 
-    if (on_nodes->count > 0)
-        qsort(on_nodes->items, on_nodes->count, sizeof *on_nodes->items, by_node);
+    array_sort(on_nodes, by_node);
 }

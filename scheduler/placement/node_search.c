@@ -1,5 +1,7 @@
 #include "scheduler/placement/node_search.h"
 
+#include "base/util/sort.h"
+
 // To sort more than one node in so many takes longer than to look at every node.
 enum { SORTED_PART = 16 };
 
@@ -68,9 +70,7 @@ void search_list_in_cluster_order(struct node_search *search)
     const struct nodes *nodes = search->nodes;
     const struct shape *shape = search->shape;
     if (shape->gpus > 0 && list_from_index(search, nodes->listed_count / SORTED_PART)) {
-        if (search->listed.count > 1)
-            qsort(search->listed.items, search->listed.count, sizeof *search->listed.items,
-                  by_node);
+        array_sort(&search->listed, by_node);
         return;
     }
 

@@ -1,5 +1,7 @@
 #include "scheduler/placement/task_mix.h"
 
+#include "base/util/sort.h"
+
 BEGIN_COMPARED_AS_BYTES
 
 // Equal lists have one address, so addresses tell them apart.
@@ -27,8 +29,7 @@ static int by_weight(const void *left, const void *right)
 
 void typical_tasks_sort(typical_task_list *tasks)
 {
-    if (tasks->count > 0)
-        qsort(tasks->items, tasks->count, sizeof *tasks->items, by_weight);
+    array_sort(tasks, by_weight);
 }
 
 static struct shape one_task_of(const struct shape *shape)

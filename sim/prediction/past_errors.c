@@ -1,6 +1,7 @@
 #include "sim/prediction/past_errors.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "sim/prediction/bounded_run.h"
 #include "sim/prediction/sampling.h"
 
@@ -252,7 +253,7 @@ bool past_errors_correct(const struct past_errors *errors, struct situation situ
 
     // Of n values, the k-th least is on average above k / (n + 1) of all that may come.
     double tail = PREDICTION_TAIL - 1 / (double)neighbours.count;
-    qsort(neighbours.items, neighbours.count, sizeof *neighbours.items, compare_waits);
+    array_sort(&neighbours, compare_waits);
     wait->early = min_i64(wait->early, wait_quantile(&neighbours, tail));
     wait->late = max_i64(wait->late, wait_quantile(&neighbours, 1 - tail));
 

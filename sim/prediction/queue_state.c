@@ -1,5 +1,6 @@
 #include "sim/prediction/queue_state.h"
 
+#include "base/util/sort.h"
 #include "workloads/model/request_terms.h"
 
 // The run time of a job without a limit, until one is drawn.
@@ -225,7 +226,7 @@ void queue_state_add_run(struct queue_state *state, const struct sim_config *sit
     keep_present_node_events(state, state->moment - site_moment);
 
     intern_add_text(&state->workload.streams, "history");
-    qsort(state->jobs.items, state->jobs.count, sizeof *state->jobs.items, compare_present);
+    array_sort(&state->jobs, compare_present);
     for (size_t index = 0; index < state->jobs.count; index++)
         add_to_workload(state, &state->jobs.items[index]);
 }

@@ -2,6 +2,7 @@
 
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
+#include "base/util/sort.h"
 #include "base/util/units.h"
 
 void listings_add(struct listings *listings, const struct kube_object *object, uint32_t number,
@@ -41,8 +42,7 @@ static void sort_listings(struct listings *listings)
         struct listing *listing = &listings->all.items[index];
         listing->list_date = listings->lists.items[listing->list].date;
     }
-    if (listings->all.count > 0)
-        qsort(listings->all.items, listings->all.count, sizeof(struct listing), compare_listings);
+    array_sort(&listings->all, compare_listings);
 }
 
 // For each list, the next that has one of its objects; or NO_INDEX. The caller frees that.

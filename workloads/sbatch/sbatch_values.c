@@ -1,5 +1,6 @@
 #include "workloads/sbatch/sbatch_values.h"
 
+#include "base/util/sort.h"
 #include "base/util/strings.h"
 #include "base/util/units.h"
 #include "scheduler/request.h"
@@ -112,11 +113,6 @@ static bool read_ranges(char *list, enum stepped_end stepped_end, number_array *
     return true;
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 // A list such as 1,2,4 or 2-9:2. Here Slurm stops short of the end of a range with a step, whatever
 // its manual says.
 static bool read_node_counts(struct sbatch *job, char *list)
@@ -125,7 +121,7 @@ static bool read_node_counts(struct sbatch *job, char *list)
     if (!read_ranges(list, STEPPED_END_EXCLUDED, counts))
         return false;
 
-    qsort(counts->items, counts->count, sizeof *counts->items, compare_numbers);
+    sort_i64(counts->items, counts->count);
     job->min_nodes = counts->items[0];
     job->max_nodes = array_last(counts);
     return job->min_nodes > 0;

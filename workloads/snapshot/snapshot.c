@@ -2,6 +2,7 @@
 #include "workloads/snapshot/snapshot.h"
 
 #include "base/util/format.h"
+#include "base/util/sort.h"
 #include "scheduler/scheduler.h"
 #include "workloads/snapshot/snapshot_job.h"
 
@@ -261,9 +262,7 @@ static bool add_jobs(struct snapshot *snapshot, struct trace *trace, struct erro
         return false;
 
     unify_throttled_jobs(snapshot);
-    if (snapshot->jobs.count > 0)
-        qsort(snapshot->jobs.items, snapshot->jobs.count, sizeof *snapshot->jobs.items,
-              compare_jobs);
+    array_sort(&snapshot->jobs, compare_jobs);
 
     struct assumptions assumed = {0};
     for (size_t index = 0; index < snapshot->jobs.count; index++) {

@@ -1,6 +1,7 @@
 #include "workloads/streams/period.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 
 // The `from` of a period whose beginning is still open. An open `to` is NEVER.
 #define OPEN_START INT64_MIN
@@ -158,8 +159,7 @@ void period_submit_carried_jobs(struct stream_builder *builder, int64_t from)
         }
     }
 
-    if (carried.count > 0)
-        qsort(carried.items, carried.count, sizeof *carried.items, compare_carried);
+    array_sort(&carried, compare_carried);
     memmove(jobs + carried.count, jobs, others * sizeof *jobs);
     for (size_t index = 0; index < carried.count; index++) {
         jobs[index] = carried.items[index].job;

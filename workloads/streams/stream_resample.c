@@ -6,6 +6,7 @@
 #include "workloads/streams/stream_resample.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 
 enum { MIN_BLOCKS = 4 };
 
@@ -66,9 +67,7 @@ static void sort_jobs(struct resampler *resampler)
         }
     }
 
-    if (resampler->by_time.count > 0)
-        qsort(resampler->by_time.items, resampler->by_time.count, sizeof(struct dated_job),
-              compare_dated);
+    array_sort(&resampler->by_time, compare_dated);
 }
 
 static size_t first_at_or_after(const struct resampler *resampler, int64_t time)

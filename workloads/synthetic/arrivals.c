@@ -3,6 +3,7 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
+#include "base/util/sort.h"
 #include "workloads/model/workload.h"
 
 // The stream builder refuses a job past DURATION_MAX, so the clock only has to avoid overflow.
@@ -191,11 +192,6 @@ static int64_t draw_burst_size(struct arrival_clock *clock)
     return min_i64((int64_t)whole_jobs, clock->jobs_left);
 }
 
-static int compare_latest_first(const void *left, const void *right)
-{
-    return compare_i64(*(const int64_t *)right, *(const int64_t *)left);
-}
-
 static void draw_burst(struct arrival_clock *clock)
 {
     // One job over the limit is enough for the stream builder to refuse the workload.
@@ -207,9 +203,7 @@ static void draw_burst(struct arrival_clock *clock)
         int64_t delay = llround(gsl_rng_uniform(clock->generator) * spread);
         array_push(&clock->burst, clock->next + delay);
     }
-    if (size > 1)
-        qsort(clock->burst.items, clock->burst.count, sizeof *clock->burst.items,
-              compare_latest_first);
+    sort_i64_descending(clock->burst.items, clock->burst.count);
 
     if (clock->arrivals->repeats) {
         advance_by_gap(clock);

@@ -5,6 +5,7 @@
 #include "base/io/json.h"
 #include "base/io/json_items.h"
 #include "base/util/bytes.h"
+#include "base/util/sort.h"
 #include "sim/scenario/site/site_reader.h"
 
 // Where an item has each of scontrol's keys.
@@ -161,8 +162,8 @@ const struct doc *node_json_records(const struct text *text, struct arena *arena
     bool ok = json_visit_items(text, reader.has_groups ? "sinfo" : "nodes", visitor, error);
 
     item_array *records = &reader.records;
-    if (reader.has_groups && records->count > 0)
-        qsort(records->items, records->count, sizeof *records->items, compare_records);
+    if (reader.has_groups)
+        array_sort(records, compare_records);
 
     struct origin first_line = {.source = text->path, .line = 1};
     const struct doc *list =
