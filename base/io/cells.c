@@ -4,6 +4,7 @@
 #include "base/io/cells.h"
 
 #include "base/util/ascii.h"
+#include "base/util/names.h"
 #include "base/util/strings.h"
 
 enum { NO_MARK = 0, GROUP_DIGITS = 3 };
@@ -201,10 +202,7 @@ bool cell_is_missing(const char *cell)
     if (is_digit(*cell))
         return false;
 
-    for (size_t index = 0; index < LENGTH(WORDS); index++)
-        if (strcasecmp(cell, WORDS[index]) == 0)
-            return true;
-    return false;
+    return names_find_any_case(NAMES(WORDS), cell) != NO_INDEX;
 }
 
 static bool is_placeholder(const char *cell)

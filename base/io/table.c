@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 
+#include "base/util/names.h"
+
 enum {
     MAX_HEADER_LINE = 100,
     MAX_HEADER_OFFSET = 1 << 20,
@@ -328,10 +330,7 @@ static bool is_totals_label(const char *cell)
     if (!isalpha((unsigned char)*cell))
         return false;
 
-    for (size_t index = 0; index < LENGTH(LABELS); index++)
-        if (strcasecmp(cell, LABELS[index]) == 0)
-            return true;
-    return false;
+    return names_find_any_case(NAMES(LABELS), cell) != NO_INDEX;
 }
 
 static bool check_row_width(const struct table *table, struct error *error)

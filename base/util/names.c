@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/util/numbers.h"
 
@@ -29,6 +30,14 @@ uint32_t names_find(struct names names, const char *word)
 {
     for (uint32_t index = 0; index < names.count; index++)
         if (strcmp(names_at(names, index), word) == 0)
+            return index;
+    return NO_INDEX;
+}
+
+uint32_t names_find_any_case(struct names names, const char *word)
+{
+    for (uint32_t index = 0; index < names.count; index++)
+        if (strcasecmp(names_at(names, index), word) == 0)
             return index;
     return NO_INDEX;
 }

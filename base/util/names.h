@@ -23,6 +23,7 @@ const char *names_at(struct names names, size_t index);
 
 // Returns the first row that has this name, or NO_INDEX.
 uint32_t names_find(struct names names, const char *word);
+uint32_t names_find_any_case(struct names names, const char *word);
 
 // Returns the name that `word` was most likely meant to be, or NULL if none is close.
 const char *names_nearest(struct names names, const char *word);

@@ -5,6 +5,7 @@
 #include "base/util/date.h"
 #include "base/util/decimal.h"
 #include "base/util/format.h"
+#include "base/util/names.h"
 #include "workloads/sacct/sacct_tres.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -28,10 +29,7 @@ bool sacct_cell_is_unknown(const char *cell)
     if (is_digit(*cell))
         return false;
 
-    for (size_t index = 0; index < LENGTH(WORDS); index++)
-        if (strcasecmp(cell, WORDS[index]) == 0)
-            return true;
-    return false;
+    return names_find_any_case(NAMES(WORDS), cell) != NO_INDEX;
 }
 
 bool sacct_cell_is_truncated(const char *cell)

@@ -1,6 +1,7 @@
 #include "workloads/sbatch/dependency.h"
 
 #include "base/util/bytes.h"
+#include "base/util/names.h"
 #include "base/util/strings.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -17,10 +18,10 @@ static const struct {
 // NULL if there is no such type.
 static const char *normal_type(const char *name)
 {
-    for (size_t index = 0; index < LENGTH(TYPES); index++)
-        if (strcasecmp(name, TYPES[index].name) == 0)
-            return TYPES[index].normal_name;
-    return NULL;
+    uint32_t type = names_find_any_case(NAMES(TYPES), name);
+    if (type == NO_INDEX)
+        return NULL;
+    return TYPES[type].normal_name;
 }
 
 // The text is cut short in place.

@@ -4,6 +4,7 @@
 
 #include "base/io/cells.h"
 #include "base/util/decimal.h"
+#include "base/util/names.h"
 #include "workloads/traces/trace.h"
 
 // In place of a number that the row does not give.
@@ -134,10 +135,7 @@ static bool is_sacct_placeholder(const char *cell)
     if (is_digit(*cell))
         return false;
 
-    for (size_t index = 0; index < LENGTH(WORDS); index++)
-        if (strcasecmp(cell, WORDS[index]) == 0)
-            return true;
-    return false;
+    return names_find_any_case(NAMES(WORDS), cell) != NO_INDEX;
 }
 
 static bool is_unknown(struct mapped_table *reader, size_t column)
