@@ -86,16 +86,6 @@ static bool read_choice(const struct doc *map, const char *key, struct names cho
     return *choice != NO_INDEX;
 }
 
-// Leaves the distribution alone if the map lacks the type's name.
-static bool read_distribution(struct distribution *distribution, const struct value_type *type,
-                              const struct doc *map, struct arena *arena, struct error *error)
-{
-    const struct doc *doc = doc_get(map, type->name);
-    if (!doc)
-        return true;
-    return distribution_read(distribution, type, doc, arena, error);
-}
-
 static bool read_date_style(struct notation *notation, const struct doc *map, struct error *error)
 {
     static const struct {
@@ -248,9 +238,9 @@ static bool read_extent(struct stream *stream, const struct doc *map, struct are
 {
     stream->has_count = doc_get(map, COUNT.name) != NULL;
     stream->has_period = doc_get(map, PERIOD.name) != NULL;
-    if (!read_distribution(&stream->count, &COUNT, map, arena, error))
+    if (!distribution_read_if_given(&stream->count, &COUNT, map, arena, error))
         return false;
-    if (!read_distribution(&stream->period, &PERIOD, map, arena, error))
+    if (!distribution_read_if_given(&stream->period, &PERIOD, map, arena, error))
         return false;
 
     const struct arrivals *arrivals = &stream->arrivals;
@@ -287,13 +277,13 @@ static bool read_common_keys(struct stream *stream, const struct doc *map, struc
         return false;
     if (!arrivals_read(&stream->arrivals, doc_get(map, "arrivals"), arena, error))
         return false;
-    if (!read_distribution(&stream->compress, &COMPRESS, map, arena, error))
+    if (!distribution_read_if_given(&stream->compress, &COMPRESS, map, arena, error))
         return false;
     if (!value_read_key(&LOAD, map, &stream->load, error))
         return false;
     if (!read_resample(stream, map, error))
         return false;
-    return read_distribution(&stream->delay, &DELAY, map, arena, error);
+    return distribution_read_if_given(&stream->delay, &DELAY, map, arena, error);
 }
 
 bool stream_read(struct stream *stream, const struct doc_item *item, struct arena *arena,

@@ -81,8 +81,9 @@ bool checkpoint_find_parts(const struct doc *map, const struct doc **every, cons
     return true;
 }
 
-bool licences_read(const struct doc *doc, struct arena *arena, const struct resource **licences,
-                   struct error *error)
+// `licences` is a map, or Slurm's own text such as matlab:2,ansys.
+static bool read_licences(const struct doc *doc, struct arena *arena,
+                          const struct resource **licences, struct error *error)
 {
     if (doc->kind == DOC_MAP)
         return resources_read(doc, arena, licences, error);
@@ -102,8 +103,9 @@ bool licences_read(const struct doc *doc, struct arena *arena, const struct reso
     return true;
 }
 
-bool after_read_list(const struct doc *list, struct arena *arena, const char **text,
-                     struct error *error)
+// Turns a list of ids into the text of a dependency.
+static bool read_after_list(const struct doc *list, struct arena *arena, const char **text,
+                            struct error *error)
 {
     for (size_t index = 0; index < list->count; index++) {
         const struct doc *id = list->items[index].value;
@@ -164,8 +166,9 @@ static bool read_checkpoint_map(struct job_spec *spec, const struct doc *map, st
     return read_plain_value(spec, FIELD_CHECKPOINT_COST, cost, error);
 }
 
-bool speeds_read(const struct doc *map, struct arena *arena, const struct resource **speeds,
-                 struct error *error)
+// `speed` is a map of speeds by GPU model.
+static bool read_speeds(const struct doc *map, struct arena *arena, const struct resource **speeds,
+                        struct error *error)
 {
     const struct field_info *info = &FIELDS[FIELD_SPEED];
     if (!doc_expect(map, DOC_MAP, info->name, info->example, error))
@@ -182,24 +185,38 @@ bool speeds_read(const struct doc *map, struct arena *arena, const struct resour
     return true;
 }
 
-bool job_spec_read_field(struct job_spec *spec, enum field field, const struct doc *doc,
-                         struct arena *arena, struct error *error)
+bool field_is_compound(enum field field, const struct doc *doc)
 {
-    union value *value = &spec->values[field];
-    spec->given |= field_bit(field);
+    if (field == FIELD_AFTER)
+        return doc->kind == DOC_LIST;
+    if (field == FIELD_BUNDLES)
+        return true;
+    return FIELDS[field].kind == FIELD_KIND_RESOURCES || FIELDS[field].kind == FIELD_KIND_LABELS;
+}
 
+bool field_read_compound(enum field field, const struct doc *doc, struct arena *arena,
+                         union value *value, struct error *error)
+{
     if (field == FIELD_LICENCES)
-        return licences_read(doc, arena, &value->resources, error);
+        return read_licences(doc, arena, &value->resources, error);
     if (field == FIELD_SPEED)
-        return speeds_read(doc, arena, &value->resources, error);
-    if (field == FIELD_AFTER && doc->kind == DOC_LIST)
-        return after_read_list(doc, arena, &value->text, error);
-    if (FIELDS[field].kind == FIELD_KIND_RESOURCES)
-        return resources_read(doc, arena, &value->resources, error);
-    if (FIELDS[field].kind == FIELD_KIND_LABELS)
-        return labels_read(doc, arena, &value->labels, error);
+        return read_speeds(doc, arena, &value->resources, error);
+    if (field == FIELD_AFTER)
+        return read_after_list(doc, arena, &value->text, error);
     if (field == FIELD_BUNDLES)
         return bundles_read(doc, arena, &value->text, error);
+    if (FIELDS[field].kind == FIELD_KIND_LABELS)
+        return labels_read(doc, arena, &value->labels, error);
+    return resources_read(doc, arena, &value->resources, error);
+}
+
+static bool read_field(struct job_spec *spec, enum field field, const struct doc *doc,
+                       struct arena *arena, struct error *error)
+{
+    spec->given |= field_bit(field);
+
+    if (field_is_compound(field, doc))
+        return field_read_compound(field, doc, arena, &spec->values[field], error);
     if (field == FIELD_LIMIT)
         return read_limit(spec, doc, error);
     if (field == FIELD_CHECKPOINT && doc->kind == DOC_MAP)
@@ -215,7 +232,7 @@ bool job_spec_read_yaml(struct job_spec *spec, enum field field, const char *yam
         return false;
     if (!doc)
         return true;
-    return job_spec_read_field(spec, field, doc, arena, error);
+    return read_field(spec, field, doc, arena, error);
 }
 
 bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *arena,
@@ -230,7 +247,7 @@ bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *a
     for (size_t index = 0; index < map->count; index++) {
         const struct doc_item *item = &map->items[index];
         enum field field = names_find(NAMES(FIELDS), item->key);
-        if (!job_spec_read_field(spec, field, item->value, arena, error))
+        if (!read_field(spec, field, item->value, arena, error))
             return false;
     }
     return fields_agree(spec->given, map->origin, error);

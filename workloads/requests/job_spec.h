@@ -79,10 +79,8 @@ int64_t job_spec_limit(const struct job_spec *spec);
 // this factor. The job's own times stay as they are.
 void job_spec_scale_request_times(struct job_spec *spec, int64_t speed);
 
-// Reads one field into the spec, or a map of them into a new spec. Distributions are refused. What
-// the spec points to lives in `arena` or is borrowed from the tree.
-bool job_spec_read_field(struct job_spec *spec, enum field field, const struct doc *doc,
-                         struct arena *arena, struct error *error);
+// Reads a map of fields into a new spec. Distributions are refused. What the spec points to lives
+// in `arena` or is borrowed from the tree.
 bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *arena,
                    struct error *error);
 
@@ -90,17 +88,13 @@ bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *a
 bool job_spec_read_yaml(struct job_spec *spec, enum field field, const char *yaml,
                         struct arena *arena, struct error *error);
 
-// Reads `licences`, which is a map or Slurm's own text such as matlab:2,ansys.
-bool licences_read(const struct doc *doc, struct arena *arena, const struct resource **licences,
-                   struct error *error);
+// Whether the field's value is a map or a list of its own, such as `licences`, and so cannot be
+// drawn from a distribution.
+bool field_is_compound(enum field field, const struct doc *doc);
 
-// Reads `speed`, a map of speeds by GPU model.
-bool speeds_read(const struct doc *map, struct arena *arena, const struct resource **speeds,
-                 struct error *error);
-
-// Reads `after` where it is a list of ids, as a text that lives in `arena`.
-bool after_read_list(const struct doc *list, struct arena *arena, const char **text,
-                     struct error *error);
+// Reads such a value, which lives in `arena`.
+bool field_read_compound(enum field field, const struct doc *doc, struct arena *arena,
+                         union value *value, struct error *error);
 
 // Two fields may be written as maps, in a stream as in a single job.
 

@@ -1,7 +1,5 @@
 #include "workloads/streams/stream_fields.h"
 
-#include "workloads/requests/bundles.h"
-
 static bool read_distribution(struct stream_fields *fields, enum field field, const struct doc *doc,
                               struct arena *arena, struct error *error)
 {
@@ -67,16 +65,8 @@ static bool read_field(struct stream_fields *fields, enum field field, const str
 
     if (field == FIELD_RESOURCES)
         return read_resources(fields, doc, arena, error);
-    if (field == FIELD_LICENCES)
-        return licences_read(doc, arena, &constant->resources, error);
-    if (field == FIELD_SPEED)
-        return speeds_read(doc, arena, &constant->resources, error);
-    if (field == FIELD_AFTER && doc->kind == DOC_LIST)
-        return after_read_list(doc, arena, &constant->text, error);
-    if (FIELDS[field].kind == FIELD_KIND_LABELS)
-        return labels_read(doc, arena, &constant->labels, error);
-    if (field == FIELD_BUNDLES)
-        return bundles_read(doc, arena, &constant->text, error);
+    if (field_is_compound(field, doc))
+        return field_read_compound(field, doc, arena, constant, error);
     if (field == FIELD_LIMIT)
         return read_limit(fields, doc, arena, error);
     if (field == FIELD_CHECKPOINT && doc->kind == DOC_MAP)

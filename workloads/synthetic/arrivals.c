@@ -18,16 +18,6 @@ static const struct value_type OVER = {"over", .example = "30s", .quantity = QUA
 
 // Reading.
 
-// Reads the distribution under the type's name, if the map has that key.
-static bool read_if_given(struct distribution *distribution, const struct value_type *type,
-                          const struct doc *map, struct arena *arena, struct error *error)
-{
-    const struct doc *doc = doc_get(map, type->name);
-    if (!doc)
-        return true;
-    return distribution_read(distribution, type, doc, arena, error);
-}
-
 static bool read_burst(struct arrivals *arrivals, const struct doc *map, struct arena *arena,
                        struct error *error)
 {
@@ -44,11 +34,11 @@ static bool read_burst(struct arrivals *arrivals, const struct doc *map, struct 
     if (arrivals->repeats && !arrivals->has_size)
         return fail_at(error, map->origin, "bursts that repeat need a `size`, such as 200");
 
-    if (!read_if_given(&arrivals->size, &SIZE, map, arena, error))
+    if (!distribution_read_if_given(&arrivals->size, &SIZE, map, arena, error))
         return false;
-    if (!read_if_given(&arrivals->every, &EVERY, map, arena, error))
+    if (!distribution_read_if_given(&arrivals->every, &EVERY, map, arena, error))
         return false;
-    return read_if_given(&arrivals->over, &OVER, map, arena, error);
+    return distribution_read_if_given(&arrivals->over, &OVER, map, arena, error);
 }
 
 // Reads `poisson` or `every`, and the daily cycle that either may have.

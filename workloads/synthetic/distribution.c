@@ -202,6 +202,15 @@ bool distribution_read(struct distribution *distribution, const struct value_typ
     return read_parameters(distribution, item->value, error);
 }
 
+bool distribution_read_if_given(struct distribution *distribution, const struct value_type *type,
+                                const struct doc *map, struct arena *arena, struct error *error)
+{
+    const struct doc *doc = doc_get(map, type->name);
+    if (!doc)
+        return true;
+    return distribution_read(distribution, type, doc, arena, error);
+}
+
 static double mean_of_choice(const struct distribution *distribution)
 {
     double weighted_sum = 0;

@@ -32,6 +32,10 @@ struct distribution {
 bool distribution_read(struct distribution *distribution, const struct value_type *type,
                        const struct doc *doc, struct arena *arena, struct error *error);
 
+// Reads what the map has under the type's name. Without that key, the distribution stays as it is.
+bool distribution_read_if_given(struct distribution *distribution, const struct value_type *type,
+                                const struct doc *map, struct arena *arena, struct error *error);
+
 static inline bool distribution_is_random(const struct distribution *distribution)
 {
     return distribution->family != NULL;
