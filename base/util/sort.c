@@ -4,8 +4,8 @@
 
 #include "base/util/numbers.h"
 
-void sort_items(void *items, size_t count, size_t item_size,
-                int (*compare)(const void *, const void *))
+void array_sort_items(void *items, size_t count, size_t item_size,
+                      int (*compare)(const void *, const void *))
 {
     if (count > 1)
         qsort(items, count, item_size, compare);
@@ -23,10 +23,10 @@ static int highest_first(const void *left, const void *right)
 
 void sort_i64(int64_t *values, size_t count)
 {
-    sort_items(values, count, sizeof *values, lowest_first);
+    array_sort_items(values, count, sizeof *values, lowest_first);
 }
 
 void sort_i64_descending(int64_t *values, size_t count)
 {
-    sort_items(values, count, sizeof *values, highest_first);
+    array_sort_items(values, count, sizeof *values, highest_first);
 }

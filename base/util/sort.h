@@ -5,12 +5,12 @@
 #include <stdint.h>
 
 // As qsort, but `items` may be NULL if there are none.
-void sort_items(void *items, size_t count, size_t item_size,
-                int (*compare)(const void *, const void *));
+void array_sort_items(void *items, size_t count, size_t item_size,
+                      int (*compare)(const void *, const void *));
 
 // Sorts an ARRAY, which may be empty.
 #define array_sort(array, compare)                                                                 \
-    sort_items((array)->items, (array)->count, sizeof *(array)->items, compare)
+    array_sort_items((array)->items, (array)->count, sizeof *(array)->items, compare)
 
 // The lowest comes first. `values` may be NULL if there are none.
 void sort_i64(int64_t *values, size_t count);
