@@ -101,7 +101,10 @@ static void add_instance_events(const struct auditor *auditor, size_t index,
                                 struct event_lists *lists)
 {
     const struct instance *instance = &auditor->schedule->instances.items[index];
-    if (instance->up < min_i64(instance->noticed, instance->removed))
+
+    // The history of outages may end with the run, so a later boot would prove nothing.
+    bool is_in_run = instance->up <= auditor->schedule->makespan;
+    if (is_in_run && instance->up < min_i64(instance->noticed, instance->removed))
         add_event(&lists->others, instance->up, REPLAY_INSTANCE_UP, NO_INDEX, index);
     if (instance->noticed != NEVER)
         add_event(&lists->others, instance->noticed, REPLAY_INSTANCE_NOTICED, NO_INDEX, index);
