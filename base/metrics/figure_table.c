@@ -374,6 +374,8 @@ const struct figure FIGURE_TABLE[] = {
     {"growth_per_year", .unit = FIGURE_RATIO, .label = "yearly growth of the workload"},
     {"purchase", .label = "purchase price"},
     {"cost_per_year", .label = "yearly cost"},
+    {"horizon", .label = "number of years over which costs are compared"},
+    {"over_horizon.cost_per_year", .label = "mean yearly cost as the work grows"},
     {"lasts", .label = "number of years within the goals"},
     {"unrestricted.lasts", .label = "number of years within the goals without restrictions"},
     {"growth[].years", .label = "number of years of growth"},
