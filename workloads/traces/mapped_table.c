@@ -5,6 +5,7 @@
 #include "base/io/cells.h"
 #include "base/util/decimal.h"
 #include "base/util/names.h"
+#include "workloads/traces/published_layouts.h"
 #include "workloads/traces/trace.h"
 
 // In place of a number that the row does not give.
@@ -14,69 +15,6 @@
 #define NO_TITLE "\n"
 
 _Static_assert(COLUMN_KINDS <= 64, "struct cells has a bit for each known column");
-
-struct trace_layout {
-    const char *marks[2]; // two titles by which a published trace is recognised
-    struct column_map map;
-    bool needs_gpus;       // rows without GPUs are skipped
-    bool runtime_has_wait; // the column for the run time includes the wait
-};
-
-// clang-format off
-
-#define HELIOS_TITLES                   \
-    [FIELD_ID] = "job_id",              \
-    [FIELD_USER] = "user",              \
-    [FIELD_SUBMIT] = "submit_time",     \
-    [COLUMN_START] = "start_time",      \
-    [COLUMN_END] = "end_time",          \
-    [FIELD_RUNTIME] = "duration",       \
-    [FIELD_RECORDED_WAIT] = "queue",    \
-    [FIELD_CPUS] = "cpu_num",           \
-    [FIELD_GPUS] = "gpu_num",           \
-    [FIELD_NODES] = "node_num"
-
-// clang-format on
-
-// The first whose marks a file has is taken.
-static const struct trace_layout PUBLISHED_LAYOUTS[] = {
-    // Acme's Kalos.
-    {.marks = {"gpu_num", "mem_per_pod_gb"},
-     .map.titles = {HELIOS_TITLES},
-     .runtime_has_wait = true},
-    // Acme's Seren, and Helios.
-    {.marks = {"gpu_num", "submit_time"}, .map.titles = {HELIOS_TITLES}},
-    // Tiresias, and Philly as Chronus has it.
-    {.marks = {"num_gpu", "submit_time"},
-     .map.titles = {[FIELD_ID] = "job_id",
-                    [FIELD_USER] = "user",
-                    [FIELD_SUBMIT] = "submit_time",
-                    [FIELD_RUNTIME] = "duration",
-                    [FIELD_GPUS] = "num_gpu"},
-     .needs_gpus = true},
-    // Helios as fleetsim has it, with submit times in microseconds.
-    {.marks = {"num_chips", "duration_s"},
-     .map.titles = {[FIELD_ID] = "job_id",
-                    [FIELD_USER] = "user",
-                    [FIELD_SUBMIT] = "submit_time",
-                    [FIELD_RUNTIME] = "duration_s",
-                    [FIELD_LIMIT] = "walltime_limit_s",
-                    [FIELD_GPUS] = "num_chips",
-                    [FIELD_NODES] = "num_nodes"},
-     .map.units = {[FIELD_SUBMIT] = 1}},
-    // NREL's Eagle.
-    {.marks = {"wallclock_req", "processors_req"},
-     .map.titles = {[FIELD_ID] = "job_id",
-                    [FIELD_USER] = "user",
-                    [FIELD_SUBMIT] = "submit_time",
-                    [COLUMN_START] = "start_time",
-                    [COLUMN_END] = "end_time",
-                    [FIELD_RUNTIME] = "run_time",
-                    [FIELD_LIMIT] = "wallclock_req",
-                    [FIELD_CPUS] = "processors_req",
-                    [FIELD_GPUS] = "gpus_req",
-                    [FIELD_NODES] = "nodes_req"}},
-};
 
 // The columns that hold points in time. They are read in this order, before any other.
 static const size_t TIME_COLUMNS[] = {FIELD_SUBMIT, COLUMN_START, COLUMN_END};
@@ -97,24 +35,9 @@ struct mapped_table {
     int64_t numbers[COLUMN_KINDS]; // in the current row; or UNKNOWN
 };
 
-// NULL if the text is none of the published traces.
-static const struct trace_layout *find_published_layout(const struct text *text)
-{
-    for (size_t index = 0; index < LENGTH(PUBLISHED_LAYOUTS); index++) {
-        const struct trace_layout *layout = &PUBLISHED_LAYOUTS[index];
-        struct table table;
-        table_open(&table, text, NAMES(layout->marks));
-        bool has_marks = table_has(&table, 0) && table_has(&table, 1);
-        table_close(&table);
-        if (has_marks)
-            return layout;
-    }
-    return NULL;
-}
-
 bool mapped_table_recognise(const struct text *text)
 {
-    return find_published_layout(text) != NULL;
+    return published_layout_find(text) != NULL;
 }
 
 static bool has_column(const struct mapped_table *reader, size_t column)
@@ -433,7 +356,7 @@ static bool choose_layout(struct mapped_table *reader, struct error *error)
         return true;
     }
 
-    const struct trace_layout *published = find_published_layout(reader->trace->text);
+    const struct trace_layout *published = published_layout_find(reader->trace->text);
     if (!published) {
         struct origin top = {.source = reader->trace->text->path, .line = 1};
         return fail_at(
