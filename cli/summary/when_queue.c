@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/util/intern.h"
-#include "base/util/memory.h"
 #include "base/util/sort.h"
 #include "cli/summary/words.h"
 

@@ -1,6 +1,5 @@
 #include "scheduler/core/class_holds.h"
 
-#include "base/util/memory.h"
 #include "scheduler/core/state.h"
 #include "scheduler/limits/node_limits.h"
 #include "scheduler/pod.h"

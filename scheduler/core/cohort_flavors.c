@@ -1,6 +1,5 @@
 // Chooses a job's flavors. Each of its alternatives is one way to take a flavor of each group, and
 // they are in the account's order.
-#include "base/util/memory.h"
 #include "scheduler/core/preempt_state.h"
 
 // Whether evictions are a way for the job to get a charge that it lacks.

@@ -3,7 +3,6 @@
 //
 // A class whose job cannot start is parked, so that the account's next class has its turn. While no
 // job stops, a pass therefore judges only the classes that are new.
-#include "base/util/memory.h"
 #include "scheduler/core/preempt.h"
 #include "scheduler/core/preempt_state.h"
 

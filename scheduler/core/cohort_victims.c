@@ -1,6 +1,5 @@
 // Chooses whom a job evicts to get its quota, as Kueue does without fair sharing. The candidates
 // are taken in a fixed order until the quota suffices, and those that were not needed are put back.
-#include "base/util/memory.h"
 #include "base/util/sort.h"
 #include "scheduler/core/preempt_state.h"
 

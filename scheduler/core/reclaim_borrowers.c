@@ -1,6 +1,5 @@
 #include "scheduler/core/reclaim_borrowers.h"
 
-#include "base/util/memory.h"
 #include "base/util/sort.h"
 #include "scheduler/queue/queue.h"
 

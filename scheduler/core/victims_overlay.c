@@ -1,5 +1,4 @@
 // The steps that every choice of victims is made of, and their effect on the overlay.
-#include "base/util/memory.h"
 #include "base/util/sort.h"
 #include "scheduler/core/victims.h"
 

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/util/memory.h"
-
 // A past use that has decayed below this counts as none.
 #define LEAST_USE 5e-7
 

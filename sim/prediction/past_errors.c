@@ -1,6 +1,5 @@
 #include "sim/prediction/past_errors.h"
 
-#include "base/util/memory.h"
 #include "base/util/sort.h"
 #include "sim/prediction/bounded_run.h"
 #include "sim/prediction/sampling.h"

@@ -1,6 +1,5 @@
 #include "workloads/kubernetes/dump.h"
 
-#include "base/util/format.h"
 #include "base/util/memory.h"
 #include "workloads/model/request_source.h"
 

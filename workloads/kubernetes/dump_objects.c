@@ -1,5 +1,4 @@
 // Makes a record of each Pod and each Job: who it is, what it asks for, and what its status says.
-#include "base/util/format.h"
 #include "base/util/numbers.h"
 #include "workloads/kubernetes/dump.h"
 #include "workloads/kubernetes/fields.h"

@@ -3,7 +3,6 @@
 // make.
 #include "base/util/bytes.h"
 #include "base/util/format.h"
-#include "base/util/memory.h"
 #include "base/util/numbers.h"
 #include "workloads/kubernetes/dump.h"
 

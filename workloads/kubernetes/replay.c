@@ -1,6 +1,5 @@
 // Reads Pods and Jobs as a trace. Each pod arrives when it was created, and a finished one runs for
 // as long as it did.
-#include "base/util/format.h"
 #include "base/util/numbers.h"
 #include "base/util/sort.h"
 #include "workloads/kubernetes/contents.h"

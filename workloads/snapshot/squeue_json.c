@@ -4,7 +4,6 @@
 #include "base/io/json.h"
 #include "base/io/json_items.h"
 #include "base/io/skim.h"
-#include "base/util/format.h"
 #include "workloads/snapshot/slurm_job.h"
 
 // Slurm writes "no value" and "infinite" as the two largest numbers of 32 bits.

@@ -1,6 +1,5 @@
 #include "workloads/streams/period.h"
 
-#include "base/util/memory.h"
 #include "base/util/sort.h"
 
 // The `from` of a period whose beginning is still open. An open `to` is NEVER.

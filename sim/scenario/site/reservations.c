@@ -1,11 +1,9 @@
 // Turns `scontrol show reservation` and `sacctmgr show reservation` into the key `reservations`.
 // The first has those that are present or to come. The second has a row for each time that one has
 // held, but does not say who was entitled to it.
-#include "base/util/format.h"
 #include "sim/scenario/site/records.h"
 #include "sim/scenario/site/tables.h"
 #include "sim/scenario/site/tres_names.h"
-#include "workloads/sbatch/slurm_syntax.h"
 
 #define WEEK (7 * DAY)
 
