@@ -96,13 +96,16 @@ static struct ray_group group_by_tasks(struct viewing *viewing, const struct sha
 
 static bool ray_has_terms_for(const struct shape *first)
 {
+    if (first->alternative)
+        return false;
+
     for (const struct shape *part = first; part; part = part->next_group) {
         bool counts_nodes =
             part->max_nodes > 1 || (part->max_per_node > 1 && part->max_per_node < part->tasks);
         if (counts_nodes || part->constraints || part->network || part->gpu_memory > 0)
             return false;
     }
-    return !first->alternative;
+    return true;
 }
 
 static void add_demand(struct viewing *viewing, struct demand demand)
