@@ -120,7 +120,7 @@ check_links() {
     done
 }
 
-pages=("$root"/README.md "$root"/docs/*.md)
+pages=("$root"/README.md "$root"/docs/*.md "$root"/docs/*/*.md)
 
 for page in "${pages[@]}" "$root"/CONTRIBUTING.md "$root"/CHANGELOG.md; do
     if [ -e "$page" ]; then

@@ -7,7 +7,7 @@
 // Whether some page has the name at the start of a span of code, as a whole word.
 static bool is_in_manual(const char *name)
 {
-    return *shell(0, "grep -lE '`(policy[.])?%s[`:.]' '%s'/*.md || true", name, DOCS).out != '\0';
+    return *shell(0, "grep -rlE '`(policy[.])?%s[`:.]' '%s' || true", name, DOCS).out != '\0';
 }
 
 static void expect_all_in_manual(struct names names)
