@@ -1,6 +1,6 @@
 // Kueue's rules, as part of the tree of accounts. An account with nominal quota is a ClusterQueue.
 // Each account above it but the root is a cohort, within which idle quota is lent. This is a
-// description, which borrows its texts and lists. docs/accounts.md gives the rules.
+// description, which borrows its texts and lists. docs/policy/accounts.md gives the rules.
 #pragma once
 
 #include "scheduler/tres.h"

@@ -1,4 +1,4 @@
-// Every number that a summary can have. docs/results.md and the page of each command define them.
+// Every number that a summary can have. docs/reference/output.md defines them.
 //
 // To add a figure, write it into the summary and add a row here. A row is a plain, non-negative
 // number unless it says otherwise. The first row that matches a name counts.

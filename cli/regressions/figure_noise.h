@@ -1,4 +1,5 @@
-// How much worse than its baseline a figure may be by chance. docs/regressions.md gives the rules.
+// How much worse than its baseline a figure may be by chance. docs/stress/regressions.md gives the
+// rules.
 #pragma once
 
 #include "cli/regressions/compared_figures.h"

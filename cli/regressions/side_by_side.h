@@ -13,7 +13,7 @@ struct judging {
     struct goals goals; // for each judged result
 };
 
-// Returns a new summary, as docs/regressions.md describes it. Its `passed` says that it has no
+// Returns a new summary, as docs/reference/output.md describes it. Its `passed` says that it has no
 // regression and no missed goal. The judged results' own summaries gain the verdicts on the goals.
 json_t *side_by_side_summary(struct saved_results results, struct judging judging,
                              struct warnings *warnings);

@@ -1,7 +1,7 @@
 // A ramp searches for the highest level of load at which the head holds. It doubles the level until
 // a step fails, and then bisects between the last level that held and the first that failed. At the
 // end it tries the lowest level again, to see whether the head has recovered. ramp_step.h describes
-// one step, and docs/ramps.md the results.
+// one step, and docs/reference/output.md the results.
 #pragma once
 
 #include "loadgen/run/load_test.h"

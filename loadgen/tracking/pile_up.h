@@ -29,8 +29,8 @@ int64_t pile_up_latest_deadline(int64_t hold_end, int64_t max_wait);
 // Whether some jobs wait, and only an empty job can show what for.
 bool pile_up_needs_empty_job(const struct step_jobs *step, const struct ledger *ledger);
 
-// Returns a step's `starts`, as docs/ramps.md defines them, for the caller to own. Call it once the
-// deadline has passed, or no job waits.
+// Returns a step's `starts`, as docs/reference/output.md defines them, for the caller to own. Call
+// it once the deadline has passed, or no job waits.
 json_t *pile_up_figures(const struct step_jobs *step, const struct ledger *ledger);
 
 // Returns those of the figures that a goal may name, each as 0. The caller owns them.

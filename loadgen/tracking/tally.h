@@ -1,6 +1,6 @@
 // The figures of a stress test, in a fixed space however many calls it makes. Tallies can be added
 // to one another, which is how the steps of a ramp and the shards of a test are joined. A zeroed
-// tally is empty. docs/stress.md defines the figures, and tally.c gives each its name.
+// tally is empty. docs/reference/output.md defines the figures, and tally.c gives each its name.
 #pragma once
 
 #include "base/metrics/histogram.h"

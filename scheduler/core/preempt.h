@@ -1,5 +1,5 @@
 // What cycle and backfill rules may ask of preemption and of reclaiming, beside what pass.h offers.
-// docs/preemption.md gives the rules.
+// docs/policy/priority.md gives the rules.
 //
 // A function that returns true has taken the job out of the queue. The job has started, or has been
 // promised its room while its victims have their grace time. The nodes and the queue have changed,

@@ -1,5 +1,5 @@
 // Who may preempt whom, and on what terms. These are questions about the policy and shapes alone.
-// docs/preemption.md gives the rules.
+// docs/policy/priority.md gives the rules.
 #pragma once
 
 #include "scheduler/nodes/shape.h"

@@ -1,5 +1,5 @@
 // Nodes whose GPUs are bound to sockets: whether a job can have cores near its GPUs, and which
-// cores and GPUs it gets. The rules are Slurm's; docs/topology.md gives them.
+// cores and GPUs it gets. The rules are Slurm's; docs/simulate/nodes.md gives them.
 //
 // Sockets decide whether a job fits only if it binds them. Any other job takes any cores.
 #pragma once

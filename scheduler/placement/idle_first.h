@@ -1,5 +1,5 @@
 // Placement on a cluster with shared GPUs: a job shares a device only when no suitable one is idle.
-// That changes where a job goes, never whether it fits. docs/sharing.md gives the rule.
+// That changes where a job goes, never whether it fits. docs/simulate/gpus.md gives the rule.
 #pragma once
 
 #include "scheduler/nodes/fit.h"

@@ -4,7 +4,7 @@
 // - stranded GPUs, which lack the CPUs or the memory to go with them;
 // - ungrouped GPUs, which are idle but too few for a task that wants several.
 // A free GPU in a pool that many tasks depend on counts against these.
-// docs/fragmentation.md gives the rule, and what its constants rest on.
+// docs/simulate/gpus.md gives the rule, and what its constants rest on.
 #include <math.h>
 
 #include "scheduler/placement/by_waste.h"

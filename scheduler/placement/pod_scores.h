@@ -1,4 +1,4 @@
-// The scores that Kubernetes gives one node for one pod. docs/kubernetes.md has the formulas.
+// The scores that Kubernetes gives one node for one pod. docs/site/kubernetes.md has the formulas.
 #pragma once
 
 #include "scheduler/nodes/node_avail.h"

@@ -1,4 +1,4 @@
-// Placement on a cluster with switches. docs/topology.md gives the rules.
+// Placement on a cluster with switches. docs/simulate/nodes.md gives the rules.
 #pragma once
 
 #include "scheduler/placement/node_search.h"

@@ -1,5 +1,5 @@
 // Ray's choice of nodes: its hybrid policy for a lone task, and its scoring for a placement group.
-// docs/ray.md gives the rule.
+// docs/site/ray.md gives the rule.
 #include <math.h>
 
 #include "base/util/memory.h"

@@ -1,4 +1,5 @@
-// Slurm's choice of nodes. docs/slurm.md gives the rule, and slurm_tree.c has that for switches.
+// Slurm's choice of nodes. docs/site/slurm.md gives the rule, and slurm_tree.c has that for
+// switches.
 //
 // Slurm likes consecutive nodes. It splits the nodes that have a slot into runs of neighbours with
 // one weight, and takes the best run, again and again, until the job is placed. Jobs that count

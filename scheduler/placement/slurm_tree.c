@@ -1,4 +1,4 @@
-// Slurm's choice of nodes under topology/tree. docs/topology.md gives the rule.
+// Slurm's choice of nodes under topology/tree. docs/simulate/nodes.md gives the rule.
 //
 // It settles on a tree, then on the highest weight that the job needs, and then takes racks one by
 // one. It counts nodes rather than what is free on them, and takes a rack's nodes in order.

@@ -5,9 +5,9 @@
 // - the spare view: what is free now and will not be needed by the job at the shadow time. (The
 //   papers call this the "extra nodes".)
 //
-// To know what is spare, the job's tasks are pinned to certain nodes and devices; docs/policies.md
-// gives the rule. The reservation depends only on the job's shape and on what is running, so it is
-// kept until a node changes that could matter to it.
+// To know what is spare, the job's tasks are pinned to certain nodes and devices;
+// docs/policy/policies.md gives the rule. The reservation depends only on the job's shape and on
+// what is running, so it is kept until a node changes that could matter to it.
 #pragma once
 
 #include "scheduler/planner/planner.h"

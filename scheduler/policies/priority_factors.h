@@ -1,5 +1,5 @@
 // The factors of Slurm's multifactor priority that never change for a job: all but its age and its
-// fair share. docs/priority.md defines each.
+// fair share. docs/policy/priority.md defines each.
 #pragma once
 
 #include "scheduler/core/rules.h"

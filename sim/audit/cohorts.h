@@ -1,5 +1,5 @@
-// The auditor's own count of what running jobs use of nominal quotas, after docs/accounts.md. It
-// adds up the whole tree of accounts afresh for each question.
+// The auditor's own count of what running jobs use of nominal quotas, after
+// docs/policy/accounts.md. It adds up the whole tree of accounts afresh for each question.
 #pragma once
 
 #include "sim/audit/events.h"

@@ -1,5 +1,6 @@
-// Whether a request fits, by the rule of docs/policies.md: a node's slots are how many of the job's
-// tasks it has room for, and the job fits when the slots of connected nodes add up to its tasks.
+// Whether a request fits, by the rule of docs/policy/policies.md: a node's slots are how many of
+// the job's tasks it has room for, and the job fits when the slots of connected nodes add up to its
+// tasks.
 #pragma once
 
 #include "sim/audit/nodes.h"

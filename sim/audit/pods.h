@@ -1,5 +1,5 @@
 // The auditor's reference versions of Kubernetes' filters and of what a resource quota counts. They
-// follow docs/kubernetes.md, and share no code with the scheduler's.
+// follow docs/site/kubernetes.md, and share no code with the scheduler's.
 #pragma once
 
 #include "scheduler/pod.h"

@@ -1,5 +1,6 @@
 // The auditor's reference versions of what the scheduler works out from a request, a pool or a
-// policy. They follow docs/policies.md, docs/slurm.md and docs/sharing.md, and keep no state.
+// policy. They follow docs/policy/policies.md, docs/site/slurm.md and docs/simulate/gpus.md, and
+// keep no state.
 //
 // The duplication is deliberate. If both sides shared this code, the audit could not see its bugs.
 #pragma once

@@ -1,4 +1,4 @@
-// The auditor's own reading of advance reservations, after docs/reservations.md: which nodes and
+// The auditor's own reading of advance reservations, after docs/simulate/nodes.md: which nodes and
 // licences a job may use if it starts at some time.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Who may evict whom, and on what terms, after docs/policies.md. This keeps no state.
+// Who may evict whom, and on what terms, after docs/policy/priority.md. This keeps no state.
 #pragma once
 
 #include "sim/audit/auditor.h"

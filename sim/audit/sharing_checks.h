@@ -1,5 +1,5 @@
-// The auditor's own model of what happens inside the GPUs, after docs/sharing.md: how fast each job
-// runs, and whether memory overflows.
+// The auditor's own model of what happens inside the GPUs, after docs/simulate/gpus.md: how fast
+// each job runs, and whether memory overflows.
 #pragma once
 
 #include "sim/audit/auditor.h"

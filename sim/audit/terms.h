@@ -1,5 +1,5 @@
-// Which limits apply to a job, worked out from their descriptions after docs/accounts.md. Quotas,
-// throttles and licences are limits here too.
+// Which limits apply to a job, worked out from their descriptions after docs/policy/accounts.md.
+// Quotas, throttles and licences are limits here too.
 #pragma once
 
 #include "sim/audit/auditor.h"

@@ -1,5 +1,6 @@
 // What goes on inside the GPUs, which the scheduler never sees: jobs that slow each other, slices
-// that are slower than a whole GPU, and memory that overflows. docs/sharing.md gives the model.
+// that are slower than a whole GPU, and memory that overflows. docs/simulate/gpus.md gives the
+// model.
 //
 // Jobs join and leave their devices; then one call works out the new pace of the jobs on those
 // devices. Its cost grows with those jobs, and with no others.

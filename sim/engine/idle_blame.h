@@ -1,5 +1,5 @@
 // Blames idle GPUs on the causes for which jobs wait, as far as those jobs could use them.
-// docs/explain.md gives the rule. Amounts are ten-thousandths of physical GPUs.
+// docs/simulate/explain.md gives the rule. Amounts are ten-thousandths of physical GPUs.
 #pragma once
 
 #include <stdio.h>

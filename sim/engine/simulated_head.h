@@ -1,5 +1,5 @@
 // The head node in a simulation. It serves submits one at a time, keeps a gap between two starts,
-// and can hold only so many running jobs. docs/head-model.md gives the rules.
+// and can hold only so many running jobs. docs/stress/stress.md gives the rules.
 //
 // Submits are served in the order in which they arrive. So the backlog needs no queue of its own:
 // it is the workload's jobs from `answered` up to the schedule's `submitted`.

@@ -1,6 +1,6 @@
 // Answers the three questions of the `explain` command: why GPUs were idle, why a job waited, and
 // how many jobs of one kind would fit. Each answer is added to a summary, whose figures
-// docs/explain.md defines.
+// docs/reference/output.md defines.
 #pragma once
 
 #include <jansson.h>

@@ -8,6 +8,7 @@
 #include "workloads/model/job_ids.h"
 
 // Adds the job's `outline`, and the `wait`, `causes`, `examples`, `blockers` and `blocker_jobs` of
-// docs/explain.md. The run must have had the timeline as its observer, and kept its history.
+// docs/reference/output.md. The run must have had the timeline as its observer, and kept its
+// history.
 void wait_add_causes_and_blockers(json_t *summary, const struct replication *run,
                                   const struct job_ids *ids, const struct wait_timeline *timeline);

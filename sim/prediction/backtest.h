@@ -49,5 +49,5 @@ void backtest_free(struct backtest *backtest);
 // Several threads may do different moments at once.
 void backtest_moment(struct backtest *backtest, size_t moment);
 
-// Once all moments are done. docs/start-times.md defines the figures.
+// Once all moments are done. docs/reference/output.md defines the figures.
 json_t *backtest_figures(const struct backtest *backtest);

@@ -5,7 +5,7 @@
 // errors made there, for jobs like this one, correct the simulated start and set its range.
 //
 // The work is bounded by counts, never by the clock, and uses one thread. So the same inputs always
-// give the same answer. docs/start-times.md has the method and its measured error.
+// give the same answer. docs/site/when.md has the method and its measured error.
 #pragma once
 
 #include "sim/engine/engine.h"

@@ -11,7 +11,7 @@ enum {
 #define LONGEST_LIMIT (30 * DAY)
 
 // What a difference in each feature counts for. These were chosen on the logs that
-// docs/start-times.md names.
+// docs/site/when.md names.
 static const float WEIGHTS[FEATURES] = {
     [FEATURE_SIMULATED_WAIT] = 1,
     [FEATURE_WAITED] = 0.75F,

@@ -1,5 +1,5 @@
-// When a head that is slow to record the ends of jobs has recorded them. docs/head-model.md gives
-// the rule. A job's resources are free from its end, so this changes nothing in the schedule.
+// When a head that is slow to record the ends of jobs has recorded them. docs/stress/stress.md
+// gives the rule. A job's resources are free from its end, so this changes nothing in the schedule.
 #pragma once
 
 #include "base/io/json.h"

@@ -1,5 +1,5 @@
 // Turns one replication into a tree of figures, of which summaries are made.
-// base/metrics/figure_table.c declares the figures, and docs/results.md defines them.
+// base/metrics/figure_table.c declares the figures, and docs/reference/output.md defines them.
 //
 // Each function returns a new tree, which the caller owns.
 #pragma once

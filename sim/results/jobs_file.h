@@ -1,4 +1,4 @@
-// Writes jobs.csv: a row for each job of a run. docs/results.md describes the columns.
+// Writes jobs.csv: a row for each job of a run. docs/reference/output.md describes the columns.
 #pragma once
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // The nodes of a cluster that scales, over time: its instances, the size of each pool, and its
-// capacity. The run must have kept its history. docs/results.md describes the files.
+// capacity. The run must have kept its history. docs/reference/output.md describes the files.
 #pragma once
 
 #include <stdio.h>

@@ -6,8 +6,8 @@
 #include "sim/engine/replication.h"
 #include "sim/results/recorded_room.h"
 
-// Returns a new `recorded`, as docs/trust.md describes it. `figures` are those of the replay, and
-// must have a `recorded` with some jobs.
+// Returns a new `recorded`, as docs/reference/output.md describes it. `figures` are those of the
+// replay, and must have a `recorded` with some jobs.
 json_t *recorded_agreement_of(const struct replication *replay, const json_t *figures,
                               struct recorded_room room);
 

@@ -1,4 +1,4 @@
-// Writes the CSV files of one replication. docs/results.md describes their columns.
+// Writes the CSV files of one replication. docs/reference/output.md describes their columns.
 #pragma once
 
 #include "base/io/folder.h"

@@ -1,4 +1,4 @@
-// A scenario's `head`: how a simulated head node delays jobs or fails them. docs/head-model.md
+// A scenario's `head`: how a simulated head node delays jobs or fails them. docs/stress/stress.md
 // gives the rules.
 #pragma once
 

@@ -1,4 +1,5 @@
-// What the summary of a comparison says of each option. docs/compare.md defines the members.
+// What the summary of a comparison says of each option. docs/reference/output.md defines the
+// members.
 #pragma once
 
 #include "sim/study/compare_state.h"

@@ -1,6 +1,6 @@
 // The packing experiment, which measures fragmentation. Jobs are offered to an empty cluster one by
 // one, in random order. Each is placed if it fits and dropped if not; none waits, and none ends.
-// docs/fragmentation.md gives the method.
+// docs/simulate/gpus.md gives the method.
 #pragma once
 
 #include <jansson.h>

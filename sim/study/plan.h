@@ -1,5 +1,6 @@
 // Searches a study for the smallest value of one key that meets its goals, or where nodes are
-// rented for the cheapest. plan.c opens with the method, and docs/capacity.md explains it to users.
+// rented for the cheapest. plan.c opens with the method, and docs/plan/capacity.md explains it to
+// users.
 #pragma once
 
 #include "sim/study/points.h"

@@ -3,8 +3,8 @@
 
 #include "sim/study/point_cache.h"
 
-// A new object, which docs/capacity.md describes as `restrictions`. It is null if the point has
-// none, or falls short in nothing.
+// A new object, which docs/reference/output.md describes as `restrictions`. It is null if the point
+// has none, or falls short in nothing.
 json_t *try_without_restrictions(struct point_cache *cache, struct point_key key);
 
 // A new list with the names of these.

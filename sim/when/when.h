@@ -1,5 +1,5 @@
 // Answers the `when` command: plays a snapshot's queue forward, with every job running to its
-// limit, and adds each job's start to a summary. docs/when.md defines what is added.
+// limit, and adds each job's start to a summary. docs/reference/output.md defines what is added.
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-// The rules of docs/policies.md as transcripts: "start-end nodes" for each job, in order.
+// The rules of docs/policy/policies.md as transcripts: "start-end nodes" for each job, in order.
 #include "tests/support/play.h"
 
 #include "base/util/format.h"

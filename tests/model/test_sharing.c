@@ -1,4 +1,4 @@
-// docs/sharing.md, by examples that can be worked by hand.
+// docs/simulate/gpus.md, by examples that can be worked by hand.
 #include "tests/support/play.h"
 #include "tests/support/sandbox.h"
 

@@ -1,5 +1,5 @@
 // Switches and sockets against recordings of Slurm 22.05.8: each job's state, and its CPUs and GPUs
-// on each node. It prints the figures that docs/topology.md quotes.
+// on each node. It prints the figures that docs/simulate/nodes.md quotes.
 #include "tests/recorded/recorded.h"
 
 enum { SECONDS_APART = 15 };

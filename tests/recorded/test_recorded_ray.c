@@ -1,5 +1,5 @@
-// The preset `ray` against recordings of Ray 2.54.0. It prints the figures that docs/ray.md quotes.
-// The README.md of this folder describes the recordings.
+// The preset `ray` against recordings of Ray 2.54.0. It prints the figures that docs/site/ray.md
+// quotes. The README.md of this folder describes the recordings.
 #include "tests/recorded/recorded.h"
 
 static const char INSIDE_GROUP[] = "the model has no actors inside a placement group";

@@ -1,5 +1,5 @@
 // A site's rules against recordings of Slurm 22.05.8 with accounting. It prints the figures that
-// docs/site.md quotes. The README.md of this folder describes the recordings.
+// docs/site/capture.md quotes. The README.md of this folder describes the recordings.
 #include "tests/recorded/recorded.h"
 
 enum { SECONDS_APART = 15 }; // long enough for the scheduler to settle after each submit

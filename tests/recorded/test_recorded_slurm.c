@@ -1,5 +1,5 @@
-// The preset `slurm` against recordings of Slurm 22.05.8. It prints the figures that docs/slurm.md
-// quotes. The README.md of this folder describes the recordings.
+// The preset `slurm` against recordings of Slurm 22.05.8. It prints the figures that
+// docs/site/slurm.md quotes. The README.md of this folder describes the recordings.
 #include "tests/recorded/recorded.h"
 
 static const char BAD_GRES[] = "Slurm takes a node with a faulty gres.conf out of service";
@@ -267,7 +267,7 @@ static double simulated_mean_wait(const json_t *replay)
 
 TEST(replays_come_within_14_percent_of_the_recorded_mean_wait)
 {
-    // As docs/slurm.md gives them, in the order of the file.
+    // As docs/site/slurm.md gives them, in the order of the file.
     static const double DOCUMENTED_WAITS[] = {18.9, 41.9, 35.9};
 
     const json_t *replays = read_json_lines(recorded_path("slurm/replays.jsonl"));

@@ -108,7 +108,7 @@ static const char *jobs_that_differ(const char *expected, int64_t tolerance, siz
     return differing;
 }
 
-// docs/snapshots.md gives the reasons for those that differ.
+// docs/site/history.md gives the reasons for those that differ.
 TEST(starts_agree_with_slurms_plans)
 {
     static const char *const CASES[][2] = {

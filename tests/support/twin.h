@@ -1,6 +1,7 @@
-// The twin: a second scheduler, which is docs/policies.md written out with no index, cache or heap.
-// It reads the same configuration as the real one, but shares none of its decisions, so the two
-// can be compared job by job. It works everything out afresh, and is only fit for small cases.
+// The twin: a second scheduler, which is docs/policy/policies.md written out with no index, cache
+// or heap. It reads the same configuration as the real one, but shares none of its decisions, so
+// the two can be compared job by job. It works everything out afresh, and is only fit for small
+// cases.
 #pragma once
 
 #include "sim/engine/engine.h"

@@ -1,5 +1,5 @@
-// The twin: "Limits" in docs/accounts.md, and licences. Whatever a limit counts is added up afresh
-// from all jobs. It knows jobs, submits, CPUs, GPUs and a job's time.
+// The twin: "Limits" in docs/policy/accounts.md, and licences. Whatever a limit counts is added up
+// afresh from all jobs. It knows jobs, submits, CPUs, GPUs and a job's time.
 #include "tests/support/twin_state.h"
 
 // Who has set a limit: a QOS, or else an association.

@@ -1,5 +1,5 @@
-// The twin: advance reservations, after docs/reservations.md. It counts through the windows of one
-// that recurs, and knows no lists of users or accounts that are kept out.
+// The twin: advance reservations, after docs/simulate/nodes.md. It counts through the windows of
+// one that recurs, and knows no lists of users or accounts that are kept out.
 #include "tests/support/twin_state.h"
 
 // The window that is on now, or else the next.

@@ -1,4 +1,4 @@
-// The twin: "Booking" in docs/sharing.md. No device is shared while a suitable one is idle.
+// The twin: "Booking" in docs/simulate/gpus.md. No device is shared while a suitable one is idle.
 #include "tests/support/twin_state.h"
 
 bool twin_is_idle_first(const struct pool *pool)

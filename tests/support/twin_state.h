@@ -1,5 +1,5 @@
 // What the twin's files share. Jobs and nodes are known by their index in the workload and in the
-// cluster. Headings in quotation marks are those of docs/policies.md.
+// cluster. Headings in quotation marks are those of docs/policy/policies.md.
 #pragma once
 
 #include "scheduler/scheduler.h"
@@ -150,7 +150,7 @@ struct twin_part twin_choose_devices(const struct pool *pool, const struct twin_
 // Places the job within `offered`, where it must fit, and starts it.
 void twin_start(struct twin *twin, int job, const struct twin_view *offered);
 
-// twin_sharing.c: "Booking" in docs/sharing.md.
+// twin_sharing.c: "Booking" in docs/simulate/gpus.md.
 
 // Whether the pool's devices are shared, but only once none is idle.
 bool twin_is_idle_first(const struct pool *pool);

@@ -6,7 +6,7 @@
 #include "workloads/model/slurm_config.h"
 
 // The default `overhead` of each way of sharing a GPU. These are one vendor's measurements: see
-// docs/sharing.md.
+// docs/simulate/gpus.md.
 #define TIME_SLICE_OVERHEAD 1.11
 #define MPS_OVERHEAD 0.44
 

@@ -13,7 +13,7 @@
 #define BYTES_PER_GIB (1024 * MIB)
 
 // By default a slice's speed is its part of the compute slices, to this power. It is one vendor's
-// measurement: see docs/sharing.md.
+// measurement: see docs/simulate/gpus.md.
 #define SLICE_SPEED_EXPONENT 0.7
 #define MIN_SLICE_SPEED 0.001
 

@@ -1,4 +1,5 @@
-// Reads a pool's `sharing`: how several jobs run on one GPU at once. docs/sharing.md has the model.
+// Reads a pool's `sharing`: how several jobs run on one GPU at once. docs/simulate/gpus.md has the
+// model.
 #include "sim/scenario/cluster/pool_keys.h"
 #include "workloads/model/value.h"
 
