@@ -1,5 +1,7 @@
 #include "scheduler/limits/whole_nodes.h"
 
+#include "scheduler/nodes/layout_tasks.h"
+
 bool whole_nodes_decide(const struct shape *part, struct tres tres)
 {
     const struct layout *layout = shape_layout(part);
@@ -8,32 +10,21 @@ bool whole_nodes_decide(const struct shape *part, struct tres tres)
     return layout->takes_node && (tres.kind == TRES_CPUS || (tres.kind == TRES_GPUS && !tres.name));
 }
 
-static bool holds_tasks(const struct shape *part, const struct pool *pool, int64_t tasks)
+// The most of its tasks, up to `high`, that an empty node holds.
+static int64_t tasks_on_node(const struct shape *part, const struct pool *pool, int64_t high)
 {
-    const struct layout *layout = shape_layout(part);
-    struct node_need need = layout_need(layout, pool, part->cpus, part->memory, tasks);
-    wide_int gpus = (wide_int)part->gpus * (layout->gpus_are_per_node ? 1 : tasks);
-    return need.cpus <= pool->cpus && need.memory <= pool->memory && gpus <= pool_bookable(pool);
-}
+    if (part->gpus > pool_bookable(pool))
+        return 0;
+    if (part->gpus > 0 && !shape_layout(part)->gpus_are_per_node)
+        high = min_i64(high, pool_bookable(pool) / part->gpus);
 
-// The most of its tasks that an empty node holds, by bisection. It must hold one.
-static int64_t tasks_on_node(const struct shape *part, const struct pool *pool)
-{
-    int64_t low = 1;
-    int64_t high = min_i64(part->tasks, part->max_per_node);
-    while (low < high) {
-        int64_t middle = (low + high + 1) / 2;
-        if (holds_tasks(part, pool, middle))
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
+    struct node_need room = {.cpus = pool->cpus, .booked_cpus = pool->cpus, .memory = pool->memory};
+    return layout_tasks_within(part, pool, room, high);
 }
 
 int64_t whole_nodes_each(const struct shape *part, const struct pool *pool, struct tres tres)
 {
-    if (!part->suits_pool[pool->number] || pool->nodes == 0 || !holds_tasks(part, pool, 1))
+    if (!part->suits_pool[pool->number] || pool->nodes == 0 || tasks_on_node(part, pool, 1) == 0)
         return -1;
 
     if (tres.kind == TRES_GPUS)
@@ -55,7 +46,9 @@ struct whole_nodes_range whole_nodes_range(const struct shape *part, const struc
         if (each < 0)
             continue;
 
-        int64_t nodes = max_i64((part->tasks - 1) / tasks_on_node(part, pool) + 1, part->min_nodes);
+        int64_t most_tasks = min_i64(part->tasks, part->max_per_node);
+        int64_t tasks_each = max_i64(tasks_on_node(part, pool, most_tasks), 1);
+        int64_t nodes = max_i64((part->tasks - 1) / tasks_each + 1, part->min_nodes);
         if ((wide_int)nodes * each < least)
             least = (wide_int)nodes * each;
         most_per_node = max_i64(most_per_node, each);

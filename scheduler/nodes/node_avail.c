@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scheduler/nodes/layout_tasks.h"
 #include "scheduler/nodes/sockets.h"
 
 static int64_t count_max_task_gpus(const struct node_avail *avail)
@@ -293,33 +294,13 @@ int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const 
     return slots;
 }
 
-static bool has_cpus_and_memory_for(const struct node_avail *avail, const struct shape *shape,
-                                    int64_t tasks)
-{
-    struct node_need need =
-        layout_need(&shape->constraints->layout, avail->spec, shape->cpus, shape->memory, tasks);
-    return need.booked_cpus <= avail->cpus && need.memory <= avail->memory;
-}
-
 // The most tasks, up to `high`, for which the node has the CPUs and the memory.
 static int64_t slots_by_cpus_and_memory(const struct node_avail *avail, const struct shape *shape,
                                         int64_t high)
 {
-    if (high == 0 || has_cpus_and_memory_for(avail, shape, high))
-        return high;
-
-    // Rounding to cores, and amounts for each node, keep the need from being proportional to the
-    // tasks. It still grows with them, so a binary search finds the most that fit.
-    int64_t low = 0;
-    high--;
-    while (low < high) {
-        int64_t middle = (low + high + 1) / 2;
-        if (has_cpus_and_memory_for(avail, shape, middle))
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
+    struct node_need room = {
+        .cpus = INT64_MAX, .booked_cpus = avail->cpus, .memory = avail->memory};
+    return layout_tasks_within(shape, avail->spec, room, high);
 }
 
 // No more tasks fit than this, and mostly just so many do.
