@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "scheduler/nodes/largest_nodes.h"
 #include "scheduler/nodes/scaling_limits.h"
 #include "scheduler/pod.h"
 
@@ -226,33 +227,18 @@ static bool fail_for_all_tasks(const struct shape *shape, const struct request *
     return false;
 }
 
+static int64_t all_nodes(const struct pool *pool)
+{
+    return pool->nodes;
+}
+
 // The slots of the `count` empty nodes that have the most.
 static int64_t slots_on_largest_nodes(const struct nodes *nodes, const struct shape *shape,
                                       int64_t count)
 {
-    const struct cluster *cluster = nodes->catalog->cluster;
-    int64_t total = 0;
-
-    // Each round takes the nodes with the most slots among those with fewer than the last round's.
-    int64_t below = INT64_MAX;
-    while (count > 0 && below > 0) {
-        int64_t most_slots = 0;
-        int64_t such_nodes = 0;
-        for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-            int64_t slots = avail_slots(&nodes->empty_by_pool[pool], shape);
-            if (slots >= below || slots < most_slots)
-                continue;
-            if (slots > most_slots)
-                such_nodes = 0;
-            most_slots = slots;
-            such_nodes += cluster->pools.items[pool].nodes;
-        }
-
-        total += most_slots * min_i64(such_nodes, count);
-        count -= such_nodes;
-        below = most_slots;
-    }
-    return total;
+    struct suited_nodes largest = {0};
+    suited_nodes_add_largest(&largest, nodes, shape, count, all_nodes);
+    return largest.slots;
 }
 
 // The shape must neither name nor exclude nodes.
