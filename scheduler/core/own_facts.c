@@ -71,14 +71,6 @@ void own_describe_times(const struct scheduler *scheduler, uint32_t ticket, stru
         facts->limit = seconds_of(scheduler, queue_limit_of(&scheduler->queue, ticket));
 }
 
-static int64_t free_gpus_of(const struct node_avail *avail)
-{
-    int64_t free = 0;
-    for (int32_t device = 0; device < avail->device_count; device++)
-        free += avail->device_free[device];
-    return free;
-}
-
 void own_describe_node(const struct scheduler *scheduler, uint32_t node, struct node_facts *facts)
 {
     const struct cluster *cluster = scheduler->catalog.cluster;
@@ -96,7 +88,7 @@ void own_describe_node(const struct scheduler *scheduler, uint32_t node, struct 
         .gpus = pool->gpus,
         .memory = (double)pool->memory,
         .free_cpus = in_wholes(avail->cpus),
-        .free_gpus = in_wholes(free_gpus_of(avail)),
+        .free_gpus = in_wholes(avail_free_gpus(avail)),
         .free_memory = (double)avail->memory,
     };
 

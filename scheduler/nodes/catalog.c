@@ -1,6 +1,7 @@
 #include "scheduler/nodes/catalog.h"
 
 #include "base/util/memory.h"
+#include "scheduler/node_names.h"
 
 // The name under which pod slots stand among the custom resources. It is not valid UTF-8, so no
 // other has it.
@@ -35,12 +36,5 @@ void catalog_free(struct catalog *catalog)
 
 uint32_t catalog_find_node(struct catalog *catalog, const char *name)
 {
-    // Most workloads name no node, so the names are indexed only when the first one does.
-    const struct cluster *cluster = catalog->cluster;
-    if (intern_count(&catalog->node_names) == 0) {
-        for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_add_text(&catalog->node_names, cluster->nodes.items[node].name);
-    }
-
-    return intern_find(&catalog->node_names, name, strlen(name));
+    return node_names_find(&catalog->node_names, catalog->cluster, name);
 }

@@ -7,6 +7,7 @@
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
 #include "scheduler/lifecycle/job.h"
+#include "scheduler/node_names.h"
 
 static void set_timer(struct outages *outages, uint32_t number, int64_t time)
 {
@@ -72,12 +73,9 @@ static void add_node_events(struct outages *outages)
 {
     const struct cluster *cluster = outages->cluster;
     struct intern names = {0};
-    for (size_t node = 0; node < cluster->nodes.count; node++)
-        intern_add_text(&names, cluster->nodes.items[node].name);
-
     for (size_t index = 0; index < cluster->node_event_count; index++) {
         const struct node_event *event = &cluster->node_events[index];
-        uint32_t node = intern_find(&names, event->node, strlen(event->node));
+        uint32_t node = node_names_find(&names, cluster, event->node);
         if (node != NO_INDEX)
             add_fixed_timer(outages, node, event->state, event->from, event->to);
     }

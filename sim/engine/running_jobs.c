@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "scheduler/node_names.h"
 #include "sim/engine/engine_state.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -15,11 +16,7 @@ void running_jobs_free(struct running_jobs *jobs)
 
 static uint32_t find_node(struct engine *engine, const char *name)
 {
-    struct intern *names = &engine->running_jobs.node_names;
-    const struct cluster *cluster = engine->config->cluster;
-    for (size_t node = intern_count(names); node < cluster->nodes.count; node++)
-        intern_add_text(names, cluster->nodes.items[node].name);
-    return intern_find(names, name, strlen(name));
+    return node_names_find(&engine->running_jobs.node_names, engine->config->cluster, name);
 }
 
 // False unless the list names nodes of the cluster, each once.

@@ -3,6 +3,7 @@
 #include "sim/results/recorded_events.h"
 
 #include "base/util/memory.h"
+#include "scheduler/node_names.h"
 #include "sim/results/recorded_nodes.h"
 
 enum { DIGIT_BITS = 13, DIGIT_VALUES = 1 << DIGIT_BITS };

@@ -1,6 +1,7 @@
 #include "sim/results/recorded_nodes.h"
 
 #include "base/util/memory.h"
+#include "scheduler/node_names.h"
 #include "workloads/model/job_ids.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -12,12 +13,6 @@ struct node_search {
     struct intern hashs;
     ARRAY(uint32_t) list_of_job; // by hash
 };
-
-void node_names_index(struct intern *names, const struct cluster *cluster)
-{
-    for (size_t node = 0; node < cluster->nodes.count; node++)
-        intern_add_text(names, cluster->nodes.items[node].name);
-}
 
 static struct node_list expand(struct node_search *search, const char *host_list)
 {

@@ -18,6 +18,3 @@ struct job_nodes {
 void job_nodes_find(struct job_nodes *found, const struct cluster *cluster,
                     const struct workload *workload);
 void job_nodes_free(struct job_nodes *found);
-
-// Adds the nodes' names to an empty table, so that each has the number of its node.
-void node_names_index(struct intern *names, const struct cluster *cluster);

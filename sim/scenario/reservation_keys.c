@@ -1,6 +1,7 @@
 #include "sim/scenario/reservation_keys.h"
 
 #include "base/util/format.h"
+#include "scheduler/node_names.h"
 #include "sim/scenario/cluster/pools.h"
 #include "sim/scenario/cluster/window_keys.h"
 #include "sim/scenario/key_values.h"
@@ -75,8 +76,7 @@ static bool check_hosts(const struct cluster_keys *keys, const char *const *host
     const struct cluster *cluster = keys->cluster;
     if (cluster->nodes.count == 0)
         return true;
-    for (size_t node = intern_count(keys->node_names); node < cluster->nodes.count; node++)
-        intern_add_text(keys->node_names, cluster->nodes.items[node].name);
+    node_names_index(keys->node_names, cluster);
 
     for (; *hosts; hosts++) {
         if (intern_find(keys->node_names, *hosts, strlen(*hosts)) != NO_INDEX)

@@ -3,15 +3,12 @@
 #include <string.h>
 
 #include "base/util/strings.h"
+#include "scheduler/node_names.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 uint32_t foreign_find_node(struct request_builder *builder, const char *name)
 {
-    const struct cluster *cluster = request_builder_cluster(builder);
-    if (intern_count(&builder->node_names) == 0)
-        for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_add_text(&builder->node_names, cluster->nodes.items[node].name);
-    return intern_find(&builder->node_names, name, strlen(name));
+    return node_names_find(&builder->node_names, request_builder_cluster(builder), name);
 }
 
 struct recorded_nodes foreign_find_recorded_nodes(struct request_builder *builder,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scheduler/node_names.h"
 #include "scheduler/speed.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -59,9 +60,7 @@ static void search_nodes(struct speed_search *search, struct request_builder *bu
 {
     struct intern *known = &builder->recorded_node_names;
     const struct cluster *cluster = search->cluster;
-    if (intern_count(known) == 0)
-        for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_add_text(known, cluster->nodes.items[node].name);
+    node_names_index(known, cluster);
 
     // An export may have cut the list short, and then it tells nothing.
     name_array names = {0};
