@@ -135,6 +135,11 @@ uint64_t doc_digest(const struct doc *doc)
     return digest;
 }
 
+bool doc_is_none(const struct doc *value)
+{
+    return value && value->kind == DOC_TEXT && strcmp(value->text, "none") == 0;
+}
+
 const struct doc *doc_text(struct arena *arena, const char *text, struct origin origin)
 {
     struct doc doc = {.kind = DOC_TEXT, .origin = origin, .text = text};

@@ -57,6 +57,9 @@ uint32_t doc_choose(const struct doc *doc, struct names names, const char *kind,
 // working folder. The result lives in `arena` or in the tree.
 const char *doc_path(const struct doc *text, struct arena *arena);
 
+// Whether the value is the word `none`, which switches a key off. It may be NULL.
+bool doc_is_none(const struct doc *value);
+
 // Returns a hash of the tree's contents, which does not depend on where they were written.
 uint64_t doc_digest(const struct doc *doc);
 

@@ -155,14 +155,6 @@ static const char *growth_words(struct sheet *sheet, const json_t *plan)
     return words;
 }
 
-static bool any_within_noise(const json_t *verdicts)
-{
-    for (size_t index = 0; index < json_array_size(verdicts); index++)
-        if (flag_is_set(json_array_get(verdicts, index), "within_noise"))
-            return true;
-    return false;
-}
-
 // Reasons why other jobs than the simulated ones might need another answer.
 static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
@@ -177,8 +169,8 @@ static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const js
             sheet_format(sheet, "this rests on one draw of the workload%s; add --replications 20",
                          json_object_get(best, "goals") ? ", and one more to confirm it" : ""));
 
-    if (any_within_noise(json_object_get(best, "goals")) ||
-        any_within_noise(json_find(plan, "answer.fresh_goals")))
+    if (any_has_flag(json_object_get(best, "goals"), "within_noise") ||
+        any_has_flag(json_find(plan, "answer.fresh_goals"), "within_noise"))
         sheet_caution(sheet,
                       "the margin is within the noise; take the next size up, or add replications");
 

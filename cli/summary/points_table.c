@@ -63,14 +63,6 @@ static bool any_point_has_some(const json_t *points, const char *figure)
     return false;
 }
 
-static bool any_point_has_flag(const json_t *points, const char *flag)
-{
-    for (size_t index = 0; index < json_array_size(points); index++)
-        if (flag_is_set(json_array_get(points, index), flag))
-            return true;
-    return false;
-}
-
 static bool any_point_is_overloaded(const json_t *points)
 {
     for (size_t index = 0; index < json_array_size(points); index++)
@@ -304,11 +296,11 @@ static void add_notes(struct sheet *sheet, const struct points_table *table)
     if (any_point_is_overloaded(table->points))
         sheet_note(sheet,
                    "At a load of 100% or more, the queue grows for as long as jobs keep arriving.");
-    if (any_point_has_flag(table->points, "shares_gpus"))
+    if (any_has_flag(table->points, "shares_gpus"))
         sheet_note(sheet,
                    "On shared GPUs, the load is the greater of two ratios: GPUs asked for to "
                    "GPUs that can be booked, and busy GPUs to devices.");
-    if (any_point_has_flag(table->points, "foresight"))
+    if (any_has_flag(table->points, "foresight"))
         sheet_note(sheet,
                    "The placement rules fgd and least-waste saw all the jobs in advance. With "
                    "policy.learning=as-it-goes, they see only the jobs submitted so far.");

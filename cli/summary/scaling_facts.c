@@ -107,7 +107,7 @@ void add_scaling_facts(struct sheet *sheet, const json_t *summary)
 }
 
 // A spot pool may have a fixed size, and then shows itself by its launches.
-static bool pool_scales(const json_t *pool)
+static bool nodes_come_and_go(const json_t *pool)
 {
     return nodes_figure(pool, "min_nodes") < nodes_figure(pool, "max_nodes") ||
            nodes_figure(pool, "launches") > 0;
@@ -145,7 +145,7 @@ void add_scaling_table(struct sheet *sheet, const json_t *summary)
     // Of a single pool, the facts have said it all.
     size_t count = 0;
     json_object_foreach (pools, name, pool)
-        count += pool_scales(pool);
+        count += nodes_come_and_go(pool);
     if (count < 2)
         return;
 
@@ -158,7 +158,7 @@ void add_scaling_table(struct sheet *sheet, const json_t *summary)
     size_t shown = 0;
     json_object_foreach (pools, name, pool) {
         bool is_left_out = count > MAX_POOLS_SHOWN && nodes_figure(pool, "node_hours") == 0;
-        if (!pool_scales(pool) || is_left_out || shown == MAX_POOLS_SHOWN)
+        if (!nodes_come_and_go(pool) || is_left_out || shown == MAX_POOLS_SHOWN)
             continue;
         add_row(sheet, name, pool, shows_losses);
         shown++;

@@ -252,9 +252,7 @@ static const char *advice_sentence(struct sheet *sheet, const json_t *summary)
     if (!best)
         return "None of the changes to its request that were tried would have helped much.";
 
-    char *sentence = sheet_format(sheet, "%s.", value_words(&sheet->arena, best));
-    sentence[0] = (char)toupper((unsigned char)sentence[0]);
-    return sentence;
+    return capitalised(&sheet->arena, sheet_format(sheet, "%s.", value_words(&sheet->arena, best)));
 }
 
 // The cause of the longest part of the wait; NULL if the job did not wait.

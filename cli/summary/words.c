@@ -47,6 +47,14 @@ bool flag_is_set(const json_t *summary, const char *name)
     return json_is_true(json_find(summary, name));
 }
 
+bool any_has_flag(const json_t *list, const char *name)
+{
+    for (size_t index = 0; index < json_array_size(list); index++)
+        if (flag_is_set(json_array_get(list, index), name))
+            return true;
+    return false;
+}
+
 bool text_is(const json_t *summary, const char *name, const char *text)
 {
     return strcmp(json_text(summary, name), text) == 0;

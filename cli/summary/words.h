@@ -31,6 +31,7 @@ const char *as_opening(struct arena *arena, const char *text);
 
 // Whether the summary has `true` under this dotted name.
 bool flag_is_set(const json_t *summary, const char *name);
+bool any_has_flag(const json_t *list, const char *name);
 
 // Whether the summary has this text under this dotted name.
 bool text_is(const json_t *summary, const char *name, const char *text);

@@ -79,7 +79,7 @@ json_t *figures_of_request(const struct request *request)
     return figures;
 }
 
-static json_t *date_at(const struct workload *workload, int64_t time)
+json_t *json_of_date(const struct workload *workload, int64_t time)
 {
     return json_string(date_phrase(workload->epoch + time, workload->zone).text);
 }
@@ -89,7 +89,7 @@ static void add_calendar(json_t *figures, const struct workload *workload)
 {
     bool has_dates = workload->epoch != 0;
     if (has_dates)
-        json_put(figures, "start", date_at(workload, 0));
+        json_put(figures, "start", json_of_date(workload, 0));
     if (workload->period_end == 0)
         return;
 
@@ -102,7 +102,7 @@ static void add_calendar(json_t *figures, const struct workload *workload)
     json_put_number(period, "length", in_seconds(workload->period_end));
     json_put_number(period, "already_running", (double)already_running);
     if (has_dates)
-        json_put(period, "end", date_at(workload, workload->period_end));
+        json_put(period, "end", json_of_date(workload, workload->period_end));
 }
 
 static void add_by_resource(json_t *figures, const char *key, const double ratios[LOAD_RESOURCES])

@@ -23,3 +23,6 @@ json_t *figures_of_inputs(const struct replication *run);
 // How every summary starts: the version, the seed and the policy. `command` tells `report` what
 // kind of summary it is looking at.
 json_t *summary_heading(const char *command, const struct scenario *scenario);
+
+// A new text with the date of a time of the run, by the site's clock.
+json_t *json_of_date(const struct workload *workload, int64_t time);

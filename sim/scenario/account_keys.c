@@ -58,7 +58,7 @@ bool account_keys_read(struct accounts *accounts, const struct doc *policy,
         doc_merge(arena, doc_get(of_cluster, "accounts"), doc_get(policy, "accounts"));
 
     // A site's associations name its QOS, even if the table of those is not at hand.
-    bool checks_qos = !key_is_none(qos) && (site->qos || !site->accounts);
+    bool checks_qos = !doc_is_none(qos) && (site->qos || !site->accounts);
     if (!qos_keys_read(accounts, doc_merge(arena, site->qos, qos), arena, error))
         return false;
     const struct doc *flavors =

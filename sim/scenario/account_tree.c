@@ -275,7 +275,7 @@ static bool add_accounts(struct tree_reader *reader, struct error *error)
 bool account_tree_read(struct accounts *accounts, const struct doc *map, bool checks_qos,
                        struct arena *arena, struct error *error)
 {
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "accounts", "{vision: {max: {gpus: 16}}}", error))
         return false;

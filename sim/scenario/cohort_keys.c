@@ -20,7 +20,7 @@ static bool read_checked_text(const struct doc *map, const char *key,
                               const char **text, struct error *error)
 {
     const struct doc *value = doc_get(map, key);
-    if (!value || key_is_none(value))
+    if (!value || doc_is_none(value))
         return true;
     if (!doc_expect(value, DOC_TEXT, key, "\"spot=true:NoSchedule\"", error))
         return false;
@@ -51,7 +51,7 @@ static bool read_flavor(struct flavor *flavor, const struct doc_item *entry, str
 bool flavor_keys_read(struct accounts *accounts, const struct doc *map, struct arena *arena,
                       struct error *error)
 {
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "flavors", "{h100: {labels: {model: h100}}}", error))
         return false;
@@ -133,7 +133,7 @@ static bool read_bounds(const struct quota_reader *reader, size_t first, const s
                         const char *key, struct error *error)
 {
     const struct doc *map = doc_get(keys, key);
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, key, "{gpus: 4}", error))
         return false;
@@ -199,7 +199,7 @@ static bool add_quotas(struct quota_reader *reader, const char *flavor, const st
 {
     size_t first = reader->quotas.count;
     const struct doc *nominal = doc_get(keys, "nominal");
-    if (nominal && !key_is_none(nominal) && !add_nominal(reader, flavor, nominal, error))
+    if (nominal && !doc_is_none(nominal) && !add_nominal(reader, flavor, nominal, error))
         return false;
     if (!read_bounds(reader, first, keys, "max_borrowed", error) ||
         !read_bounds(reader, first, keys, "max_lent", error))
@@ -212,7 +212,7 @@ static bool add_flavor(struct quota_reader *reader, const struct doc_item *entry
 {
     static const char *const KEYS[] = {"nominal", "max_borrowed", "max_lent"};
 
-    if (key_is_none(entry->value))
+    if (doc_is_none(entry->value))
         return true;
     if (!doc_expect(entry->value, DOC_MAP, entry->key, "{nominal: {gpus: 16}}", error) ||
         !doc_check_keys(entry->value, NAMES(KEYS), "key of an account's flavor", error))
@@ -231,7 +231,7 @@ static bool add_flavor(struct quota_reader *reader, const struct doc_item *entry
 static bool add_flavors(struct quota_reader *reader, const struct doc *map, struct error *error)
 {
     const struct doc *flavors = doc_get(map, "flavors");
-    if (!flavors || key_is_none(flavors))
+    if (!flavors || doc_is_none(flavors))
         return true;
     if (!doc_expect(flavors, DOC_MAP, "flavors", "{h100: {nominal: {gpus: 16}}}", error))
         return false;

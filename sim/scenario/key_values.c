@@ -7,11 +7,6 @@
 
 #define MAX_PRIORITY UINT32_MAX // as in Slurm
 
-bool key_is_none(const struct doc *value)
-{
-    return value && value->kind == DOC_TEXT && strcmp(value->text, "none") == 0;
-}
-
 bool key_read_flag(const struct doc *map, const char *key, bool *flag, struct error *error)
 {
     const struct doc *value = doc_get(map, key);

@@ -5,9 +5,6 @@
 #include "base/io/doc.h"
 #include "scheduler/accounts.h"
 
-// Whether a value is the word `none`. It may be NULL.
-bool key_is_none(const struct doc *value);
-
 bool key_read_flag(const struct doc *map, const char *key, bool *flag, struct error *error);
 bool key_read_duration(const struct doc *map, const char *key, int64_t *duration,
                        struct error *error);

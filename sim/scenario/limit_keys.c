@@ -137,7 +137,7 @@ bool limit_keys_read(struct limits *limits, const struct doc_item *entry, enum l
     size_t count = 0;
     for (enum limit_scope scope = 0; scope < LIMIT_SCOPES; scope++) {
         maps[scope] = doc_get(entry->value, LIMIT_SCOPE_NAMES[scope]);
-        if (!maps[scope] || key_is_none(maps[scope]))
+        if (!maps[scope] || doc_is_none(maps[scope]))
             continue;
         if (!doc_expect(maps[scope], DOC_MAP, LIMIT_SCOPE_NAMES[scope], "{gpus: 16}", error))
             return false;

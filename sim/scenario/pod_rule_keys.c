@@ -36,7 +36,7 @@ static bool read_class(struct priority_class *read, const struct doc_item *item,
 static bool read_classes(struct pod_rules *rules, const struct doc *map, struct arena *arena,
                          struct error *error)
 {
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "priority_classes", "{high: {value: 1000}}", error))
         return false;
@@ -119,7 +119,7 @@ static bool read_quota(struct resource_quota *quota, const struct doc_item *item
     quota->bounds = bounds;
     for (size_t index = 0; index < map->count; index++) {
         const struct doc_item *entry = &map->items[index];
-        if (key_is_none(entry->value))
+        if (doc_is_none(entry->value))
             continue;
 
         if (strcmp(entry->key, "scope") == 0) {
@@ -138,14 +138,14 @@ static bool read_quotas_of_namespace(struct pod_rules *rules, struct resource_qu
                                      const struct doc_item *item, struct arena *arena,
                                      struct error *error)
 {
-    if (key_is_none(item->value))
+    if (doc_is_none(item->value))
         return true;
     if (!doc_expect(item->value, DOC_MAP, item->key, "{compute: {gpus: 16}}", error))
         return false;
 
     for (size_t index = 0; index < item->value->count; index++) {
         const struct doc_item *named = &item->value->items[index];
-        if (key_is_none(named->value))
+        if (doc_is_none(named->value))
             continue;
 
         struct resource_quota *quota = &quotas[rules->quota_count];
@@ -160,7 +160,7 @@ static bool read_quotas_of_namespace(struct pod_rules *rules, struct resource_qu
 static bool read_quotas(struct pod_rules *rules, const struct doc *map, struct arena *arena,
                         struct error *error)
 {
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "resource_quotas", "{vision: {compute: {gpus: 16}}}", error))
         return false;

@@ -314,7 +314,7 @@ static bool read_preemption(struct policy *policy, const struct doc *map, struct
 
     if (!map)
         return true;
-    if (key_is_none(map)) {
+    if (doc_is_none(map)) {
         policy->min_runtime = NEVER;
         policy->preemption = (struct preemption){0};
         return true;

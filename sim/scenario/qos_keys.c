@@ -93,7 +93,7 @@ static bool check_for_loops(const struct accounts *accounts, const struct doc *m
 bool qos_keys_read(struct accounts *accounts, const struct doc *map, struct arena *arena,
                    struct error *error)
 {
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "qos", "{high: {priority: 100}}", error))
         return false;

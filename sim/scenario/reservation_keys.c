@@ -236,7 +236,7 @@ static bool add_named(const struct cluster_keys *keys, reservation_array *all,
                       const struct doc_item *entry, struct error *error)
 {
     const struct doc *value = entry->value;
-    if (key_is_none(value))
+    if (doc_is_none(value))
         return true;
     if (value->kind != DOC_LIST)
         return add_reservation(keys, all, entry->key, value, error);
@@ -304,7 +304,7 @@ bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *ex
     }
 
     const struct doc *map = doc_merge(keys->arena, exported, written);
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "reservations", "{course: {at: 2d, for: 4h, pool: gpu}}", error))
         return false;
@@ -371,7 +371,7 @@ static bool add_node_events(const struct cluster_keys *keys, node_event_array *a
 bool node_event_keys_read(const struct cluster_keys *keys, const struct doc *list,
                           struct error *error)
 {
-    if (!list || key_is_none(list))
+    if (!list || doc_is_none(list))
         return true;
     if (!doc_expect(list, DOC_LIST, "node_events", "[{node: gpu-1, at: 1h, for: 2h}]", error))
         return false;

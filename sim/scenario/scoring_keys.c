@@ -163,7 +163,7 @@ bool scoring_keys_read(struct scoring *scoring, const struct doc *map, struct ar
 {
     static const char *const KEYS[] = {"strategy",           "resources", "shape",
                                        "balanced_resources", "weights",   "percentage_of_nodes"};
-    if (!map || key_is_none(map))
+    if (!map || doc_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "scoring", "{strategy: MostAllocated}", error))
         return false;

@@ -97,7 +97,7 @@ static void check_limits(const struct key_check *check, const struct doc *holder
 // Whoever writes `preempt: none` knows that a QOS's terms do not apply, as in a comparison.
 static bool is_preemption_switched_off(const struct key_check *check)
 {
-    return key_is_none(doc_get(doc_get(check->scenario->root, "policy"), "preempt"));
+    return doc_is_none(doc_get(doc_get(check->scenario->root, "policy"), "preempt"));
 }
 
 static void check_preempts(const struct key_check *check, const struct doc_item *qos)
@@ -216,7 +216,7 @@ static void check_removal(const struct key_check *check, const struct doc *writt
                           const struct doc_item *entry)
 {
     const struct doc *exported = check->scenario->site.reservations;
-    if (!key_is_none(entry->value) || doc_get(exported, entry->key))
+    if (!doc_is_none(entry->value) || doc_get(exported, entry->key))
         return;
 
     // Under a key that the scenario's file has, `none` may have taken the place of a reservation.

@@ -1,12 +1,7 @@
 #include "sim/when/members.h"
 
 #include "base/io/json.h"
-#include "base/util/date.h"
-
-json_t *when_date_of(int64_t time, const struct workload *workload)
-{
-    return json_string(date_phrase(workload->epoch + time, workload->zone).text);
-}
+#include "sim/results/figures.h"
 
 void when_put_time(json_t *object, const char *key, int64_t time, const struct workload *workload)
 {
@@ -20,7 +15,7 @@ void when_put_time(json_t *object, const char *key, int64_t time, const struct w
     // Slurm counts in whole seconds.
     time = time / SECOND * SECOND;
     json_put_number(object, key, in_seconds(time));
-    json_put(object, date_key.text, when_date_of(time, workload));
+    json_put(object, date_key.text, json_of_date(workload, time));
 }
 
 json_t *when_limit_of(int64_t limit)

@@ -9,9 +9,6 @@
 // Both are null for NEVER.
 void when_put_time(json_t *object, const char *key, int64_t time, const struct workload *workload);
 
-// A new text with the date of that time.
-json_t *when_date_of(int64_t time, const struct workload *workload);
-
 // A new number of seconds; NULL for no limit.
 json_t *when_limit_of(int64_t limit);
 

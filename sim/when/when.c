@@ -5,6 +5,7 @@
 #include "base/io/json.h"
 #include "sim/explain/wait.h"
 #include "sim/results/caveats.h"
+#include "sim/results/figures.h"
 #include "sim/when/job_rows.h"
 #include "sim/when/likely.h"
 #include "sim/when/members.h"
@@ -137,7 +138,7 @@ static bool answer(struct when_state *state, struct warnings *warnings)
     size_t request_job = state->question->request ? state->new_job.index : NO_INDEX;
     struct process_copy prediction = likely_starts_begin(state->question, request_job);
 
-    json_put(state->summary, "now", when_date_of(0, workload));
+    json_put(state->summary, "now", json_of_date(workload, 0));
     json_put_number(state->summary, "resolution", ratio(1, (double)state->resolution.divisor));
     bool is_played = play(state);
     caveats_of_running_jobs(state->run, warnings);
