@@ -13,7 +13,7 @@ struct parse_options {
     uint64_t encoding_digest; // 0 without an `encoding`
     struct notation notation;
     int64_t from;          // if it is a date, and else 0; only a snapshot depends on it
-    bool supplies_runtime; // see `minds_stream_runtime`
+    bool supplies_runtime; // see `depends_on_stream_runtime`
 };
 
 struct cached_trace {
@@ -212,7 +212,7 @@ static const struct parsed_trace *find_parsed_trace(const struct cached_file *fi
         const struct cached_trace *trace = file->traces.items[index];
         bool has_other_moment =
             trace->parsed.notes.is_snapshot && trace->options.from != options.from;
-        bool has_other_runtimes = trace->parsed.notes.minds_stream_runtime &&
+        bool has_other_runtimes = trace->parsed.notes.depends_on_stream_runtime &&
                                   trace->options.supplies_runtime != options.supplies_runtime;
         if (parse_options_equal(&trace->options, &options) && !has_other_moment &&
             !has_other_runtimes)

@@ -78,8 +78,8 @@ static const char *end_of_reference(const struct text *text, const char *value)
 
 static unsigned content_of_kind(const char *kind)
 {
-    uint32_t row =
-        names_find(NAMES(KINDS), phrase_of("%.*s", (int)kube_kind_length(kind), kind).text);
+    struct phrase name = phrase_of("%.*s", (int)kube_kind_length(kind), kind);
+    uint32_t row = names_find(NAMES(KINDS), name.text);
     if (row != NO_INDEX)
         return KINDS[row].content;
     return isupper((unsigned char)*kind) ? KUBE_HAS_OTHERS : 0;

@@ -1,4 +1,4 @@
-// Tells what a text is, and what it holds, without parsing it. That is many times as fast.
+// Tells what a text is, and what it holds, without parsing it. Parsing takes many times as long.
 #pragma once
 
 #include "base/io/text.h"

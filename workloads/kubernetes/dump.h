@@ -18,15 +18,15 @@ struct kube_pod {
     const char *namespace;
     const char *owner;    // its controller, as NAMESPACE/KIND/NAME; or NULL
     const char *nodes;    // a host list; NULL if it has no node, or that is not known
-    const char *throttle; // the job field; or NULL
-    const char *peers;    // likewise
+    const char *throttle; // the job field `throttle`; or NULL
+    const char *peers;    // the job field `peers`; or NULL
 
     struct parsed_trace_cursor fields; // those that come from its spec
 
     // Each may be NEVER. The first four are dates.
     int64_t created;
     int64_t bound;      // since when it has its node
-    int64_t work_began; // later than that, if it waited for its peers
+    int64_t work_began; // after `bound`, if it waited for its peers
     int64_t ended;
     int64_t sleep; // how long its command says that it runs
     int64_t limit;
@@ -35,10 +35,10 @@ struct kube_pod {
     enum kube_state state;
     bool has_status : 1; // it is of a dump, and not of a manifest
     bool is_service : 1; // its controller keeps it running, as a DaemonSet does
-    bool is_daemon : 1;  // it is one, and belongs to its node: a DaemonSet's pod, or a static pod
+    bool is_daemon : 1;  // a service that belongs to its node: a DaemonSet's pod, or a static pod
     bool is_held : 1;    // it has a scheduling gate, or its Job is suspended
     bool is_under_kueue : 1;
-    bool class_exists : 1;    // its priority class does, although its value may not be known
+    bool class_exists : 1;    // its priority class exists, although its value may not be known
     bool never_retries : 1;   // its Job has a backoffLimit of 0
     bool has_rank : 1;        // it has an index in its Job, or a training operator made it
     bool wait_is_unknown : 1; // `bound` is only when its Job was started
@@ -48,7 +48,9 @@ struct kube_pod {
 };
 
 struct kube_job {
-    struct kube_pod pod; // its template, with the Job's own name, times and state; its owner is it
+    // Its template, with the Job's own name, times and state. `owner` names the Job itself.
+    struct kube_pod pod;
+
     int64_t parallelism; // at most `completions`
     int64_t completions;
     int64_t succeeded;
@@ -68,7 +70,7 @@ struct kube_dump {
 };
 
 // Reads a text into a zeroed dump, which the caller frees, even after a failure. Afterwards `pods`
-// has all the work, each with an id of its own, and `jobs` is spent.
+// has all the work, each with an id of its own, and `jobs` is of no further use.
 bool kube_dump_read(struct kube_dump *dump, const struct text *text, struct error *error);
 void kube_dump_free(struct kube_dump *dump);
 
@@ -91,8 +93,8 @@ static inline bool kube_pod_has_ended(const struct kube_pod *pod)
 
 // The steps of kube_dump_read.
 
-// deleted.c: ends the pods and Jobs that a later dump lacks. The listings are numbered as they
-// are.
+// deleted.c: ends the pods and Jobs that a later dump lacks. Each listing numbers its objects
+// as the dump does.
 void kube_dump_end_deleted(struct kube_dump *dump, struct listings *pods, struct listings *jobs);
 
 // dump_objects.c: fills in `pods` and `jobs`.

@@ -6,7 +6,7 @@
 #include "base/io/doc.h"
 #include "base/io/text.h"
 
-// Put between two files, it makes one text of them.
+// What is put between two files to make one text of them.
 #define KUBE_SEPARATOR "---\n"
 
 // Each text is empty if the object does not give it.

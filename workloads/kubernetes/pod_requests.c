@@ -30,59 +30,60 @@ static const struct basic_resource {
                 .limit_key = "memory_limit"},
 };
 
-struct tally {
+// One amount, added up over the containers.
+struct container_sum {
     int64_t running;  // the containers and the sidecars
     int64_t sidecars; // so far
     int64_t init_peak;
 };
 
-struct resource_tally {
+struct resource_sums {
     const char *name;
-    struct tally requests;
+    struct container_sum requests;
 
     // Only for the basic resources.
-    struct tally scored;
-    struct tally limits;
+    struct container_sum scored;
+    struct container_sum limits;
     bool lacks_request; // in some container
     bool lacks_limit;
 };
 
 struct request_reader {
     struct pod_spec *pod;
-    struct resource_tally resources[CLUSTER_MAX_RESOURCES]; // the basic ones come first
+    struct resource_sums resources[CLUSTER_MAX_RESOURCES]; // the basic ones come first
     size_t count;
 };
 
 // What a container says of one resource. Each amount may be NOT_GIVEN.
-struct demand {
+struct request_and_limit {
     int64_t request;
     int64_t limit;
 };
 
-static int64_t sum(int64_t a, int64_t b)
+static int64_t add_capped(int64_t a, int64_t b)
 {
     return min_i64(a + b, MAX_THOUSANDTHS);
 }
 
-static void tally_add(struct tally *tally, enum container_role role, int64_t amount)
+static void container_sum_add(struct container_sum *sum, enum container_role role, int64_t amount)
 {
     if (role == ROLE_INIT)
-        tally->init_peak = max_i64(tally->init_peak, sum(tally->sidecars, amount));
+        sum->init_peak = max_i64(sum->init_peak, add_capped(sum->sidecars, amount));
     else
-        tally->running = sum(tally->running, amount);
+        sum->running = add_capped(sum->running, amount);
 
     if (role == ROLE_SIDECAR)
-        tally->sidecars = sum(tally->sidecars, amount);
+        sum->sidecars = add_capped(sum->sidecars, amount);
 }
 
-static int64_t tally_total(const struct tally *tally)
+static int64_t container_sum_total(const struct container_sum *sum)
 {
-    return max_i64(tally->running, tally->init_peak);
+    return max_i64(sum->running, sum->init_peak);
 }
 
 // Returns NULL, with an error, if there are too many.
-static struct resource_tally *find_tally(struct request_reader *reader, const struct doc_item *item,
-                                         struct error *error)
+static struct resource_sums *find_sums(struct request_reader *reader, const struct doc_item *item,
+                                       struct error *error)
 {
     uint32_t row = names_find(NAMES_OF(reader->resources, reader->count), item->key);
     if (row != NO_INDEX)
@@ -93,7 +94,7 @@ static struct resource_tally *find_tally(struct request_reader *reader, const st
                 reader->count);
         return NULL;
     }
-    reader->resources[reader->count] = (struct resource_tally){.name = item->key};
+    reader->resources[reader->count] = (struct resource_sums){.name = item->key};
     reader->count++;
     return &reader->resources[reader->count - 1];
 }
@@ -110,36 +111,38 @@ static bool read_amount(struct pod_spec *pod, const struct doc *resources, const
     return kube_read_thousandths(name, value, amount, error);
 }
 
-static void check_demand(struct pod_spec *pod, const char *name, struct demand demand)
+static void check_request_and_limit(struct pod_spec *pod, const char *name,
+                                    struct request_and_limit stated)
 {
     bool is_extended = strchr(name, '/') != NULL;
     bool is_huge_pages = starts_with(name, "hugepages-");
     if (!is_extended && !kube_resource_is_in_bytes(name) && strcmp(name, "cpu") != 0)
         pod_spec_refuse(pod, "there is no resource %.60s", name);
-    if (is_extended && demand.request % THOUSAND != 0)
+    if (is_extended && stated.request % THOUSAND != 0)
         pod_spec_refuse(pod, "its %.60s is not a whole number", name);
-    if ((is_extended || is_huge_pages) && demand.request != demand.limit)
+    if ((is_extended || is_huge_pages) && stated.request != stated.limit)
         pod_spec_refuse(pod, "its request for %.60s has no equal limit", name);
-    if (demand.limit != NOT_GIVEN && demand.request > demand.limit)
+    if (stated.limit != NOT_GIVEN && stated.request > stated.limit)
         pod_spec_refuse(pod, "its request for %.60s is above its limit", name);
 }
 
 // A missing request takes the limit.
-static bool read_demand(struct pod_spec *pod, const struct doc *resources, const char *name,
-                        struct demand *demand, struct error *error)
+static bool read_request_and_limit(struct pod_spec *pod, const struct doc *resources,
+                                   const char *name, struct request_and_limit *stated,
+                                   struct error *error)
 {
-    if (!read_amount(pod, resources, "requests", name, &demand->request, error) ||
-        !read_amount(pod, resources, "limits", name, &demand->limit, error))
+    if (!read_amount(pod, resources, "requests", name, &stated->request, error) ||
+        !read_amount(pod, resources, "limits", name, &stated->limit, error))
         return false;
 
-    if (demand->request == NOT_GIVEN)
-        demand->request = demand->limit;
-    if (demand->request != NOT_GIVEN)
-        check_demand(pod, name, *demand);
+    if (stated->request == NOT_GIVEN)
+        stated->request = stated->limit;
+    if (stated->request != NOT_GIVEN)
+        check_request_and_limit(pod, name, *stated);
     return true;
 }
 
-// Checks the `resources` of a container or a pod, and makes a tally for each that they name.
+// Checks the `resources` of a container or a pod, and starts the sums of each that they name.
 static bool open_resources(struct request_reader *reader, const struct doc *owner,
                            const struct doc **resources, struct error *error)
 {
@@ -154,23 +157,23 @@ static bool open_resources(struct request_reader *reader, const struct doc *owne
         if (!kube_map_of_texts_at(*resources, SIDES[side], &amounts, error))
             return false;
         for (size_t index = 0; index < amounts->count; index++)
-            if (!find_tally(reader, &amounts->items[index], error))
+            if (!find_sums(reader, &amounts->items[index], error))
                 return false;
     }
     return true;
 }
 
-static void add_basic_demand(struct resource_tally *tally, const struct basic_resource *basic,
-                             enum container_role role, struct demand demand)
+static void add_basic_resource(struct resource_sums *sums, const struct basic_resource *basic,
+                               enum container_role role, struct request_and_limit stated)
 {
-    if (demand.request == NOT_GIVEN)
-        tally->lacks_request = true;
-    if (demand.limit == NOT_GIVEN)
-        tally->lacks_limit = true;
+    if (stated.request == NOT_GIVEN)
+        sums->lacks_request = true;
+    if (stated.limit == NOT_GIVEN)
+        sums->lacks_limit = true;
 
-    int64_t scored = demand.request == NOT_GIVEN ? basic->scored_default : demand.request;
-    tally_add(&tally->scored, role, scored);
-    tally_add(&tally->limits, role, max_i64(demand.limit, 0));
+    int64_t scored = stated.request == NOT_GIVEN ? basic->scored_default : stated.request;
+    container_sum_add(&sums->scored, role, scored);
+    container_sum_add(&sums->limits, role, max_i64(stated.limit, 0));
 }
 
 static bool add_container(struct request_reader *reader, const struct doc *container,
@@ -190,14 +193,14 @@ static bool add_container(struct request_reader *reader, const struct doc *conta
         return false;
 
     for (size_t index = 0; index < reader->count; index++) {
-        struct resource_tally *tally = &reader->resources[index];
-        struct demand demand;
-        if (!read_demand(reader->pod, resources, tally->name, &demand, error))
+        struct resource_sums *sums = &reader->resources[index];
+        struct request_and_limit stated;
+        if (!read_request_and_limit(reader->pod, resources, sums->name, &stated, error))
             return false;
 
-        tally_add(&tally->requests, role, max_i64(demand.request, 0));
+        container_sum_add(&sums->requests, role, max_i64(stated.request, 0));
         if (index < BASIC_RESOURCES)
-            add_basic_demand(tally, &BASICS[index], role, demand);
+            add_basic_resource(sums, &BASICS[index], role, stated);
     }
     return true;
 }
@@ -238,31 +241,31 @@ static bool apply_pod_resources(struct request_reader *reader, const struct doc 
         return false;
 
     for (size_t index = 0; index < reader->count && resources->count > 0; index++) {
-        struct resource_tally *tally = &reader->resources[index];
-        struct demand demand;
-        if (!read_demand(reader->pod, resources, tally->name, &demand, error))
+        struct resource_sums *sums = &reader->resources[index];
+        struct request_and_limit stated;
+        if (!read_request_and_limit(reader->pod, resources, sums->name, &stated, error))
             return false;
-        if (demand.request == NOT_GIVEN)
+        if (stated.request == NOT_GIVEN)
             continue;
-        if (strchr(tally->name, '/'))
-            pod_spec_refuse(reader->pod, "only a container may ask for %.60s", tally->name);
+        if (strchr(sums->name, '/'))
+            pod_spec_refuse(reader->pod, "only a container may ask for %.60s", sums->name);
 
-        bool has_request = doc_get(doc_get(resources, "requests"), tally->name) != NULL;
-        if (has_request || tally_total(&tally->requests) == 0)
-            tally->requests = (struct tally){.running = demand.request};
-        tally->scored = tally->requests;
-        tally->lacks_request = false;
-        if (demand.limit != NOT_GIVEN) {
-            tally->limits = (struct tally){.running = demand.limit};
-            tally->lacks_limit = false;
+        bool has_request = doc_get(doc_get(resources, "requests"), sums->name) != NULL;
+        if (has_request || container_sum_total(&sums->requests) == 0)
+            sums->requests = (struct container_sum){.running = stated.request};
+        sums->scored = sums->requests;
+        sums->lacks_request = false;
+        if (stated.limit != NOT_GIVEN) {
+            sums->limits = (struct container_sum){.running = stated.limit};
+            sums->lacks_limit = false;
         }
     }
     return true;
 }
 
-static void add_on_top(struct tally *tally, int64_t amount)
+static void add_on_top(struct container_sum *sum, int64_t amount)
 {
-    *tally = (struct tally){.running = sum(tally_total(tally), amount)};
+    *sum = (struct container_sum){.running = add_capped(container_sum_total(sum), amount)};
 }
 
 static bool add_overhead(struct request_reader *reader, const struct doc *spec, struct error *error)
@@ -273,14 +276,14 @@ static bool add_overhead(struct request_reader *reader, const struct doc *spec, 
 
     for (size_t index = 0; index < overhead->count; index++) {
         const struct doc_item *item = &overhead->items[index];
-        struct resource_tally *tally = find_tally(reader, item, error);
+        struct resource_sums *sums = find_sums(reader, item, error);
         int64_t amount = 0;
-        if (!tally || !kube_read_thousandths(item->key, item->value, &amount, error))
+        if (!sums || !kube_read_thousandths(item->key, item->value, &amount, error))
             return false;
 
-        add_on_top(&tally->requests, amount);
-        add_on_top(&tally->scored, amount);
-        add_on_top(&tally->limits, amount);
+        add_on_top(&sums->requests, amount);
+        add_on_top(&sums->scored, amount);
+        add_on_top(&sums->limits, amount);
     }
     return true;
 }
@@ -297,14 +300,14 @@ static void add_amount_fact(struct pod_spec *pod, const char *key, size_t basic,
 static void add_facts(struct request_reader *reader)
 {
     for (size_t basic = 0; basic < BASIC_RESOURCES; basic++) {
-        const struct resource_tally *tally = &reader->resources[basic];
-        int64_t request = tally_total(&tally->requests);
-        int64_t scored = tally_total(&tally->scored);
+        const struct resource_sums *sums = &reader->resources[basic];
+        int64_t request = container_sum_total(&sums->requests);
+        int64_t scored = container_sum_total(&sums->scored);
         if (scored != (request > 0 ? request : BASICS[basic].scored_default))
             add_amount_fact(reader->pod, BASICS[basic].scored_key, basic, scored);
-        if (!tally->lacks_limit)
+        if (!sums->lacks_limit)
             add_amount_fact(reader->pod, BASICS[basic].limit_key, basic,
-                            tally_total(&tally->limits));
+                            container_sum_total(&sums->limits));
     }
 
     bool omits_cpu = reader->resources[CPU].lacks_request;
@@ -315,9 +318,9 @@ static void add_facts(struct request_reader *reader)
         pod_spec_add_fact(reader->pod, "omits", omits_cpu ? "cpu" : "memory");
 }
 
-static int64_t amount_asked(const struct resource_tally *tally)
+static int64_t amount_asked(const struct resource_sums *sums)
 {
-    return kube_amount_of(tally->name, tally_total(&tally->requests));
+    return kube_amount_of(sums->name, container_sum_total(&sums->requests));
 }
 
 static void set_fields(const struct request_reader *reader)
@@ -330,12 +333,12 @@ static void set_fields(const struct request_reader *reader)
     size_t count = 0;
     int64_t gpus = 0;
     for (size_t index = BASIC_RESOURCES; index < reader->count; index++) {
-        const struct resource_tally *tally = &reader->resources[index];
-        int64_t amount = amount_asked(tally);
-        if (kube_resource_is_gpu(tally->name)) {
+        const struct resource_sums *sums = &reader->resources[index];
+        int64_t amount = amount_asked(sums);
+        if (kube_resource_is_gpu(sums->name)) {
             gpus += amount;
         } else if (amount > 0) {
-            others[count] = (struct resource){.name = tally->name, .amount = amount};
+            others[count] = (struct resource){.name = sums->name, .amount = amount};
             count++;
         }
     }
@@ -349,12 +352,12 @@ static void set_fields(const struct request_reader *reader)
 
 bool pod_spec_read_requests(struct pod_spec *pod, struct error *error)
 {
-    // The tallies are zeroed as they are needed, since most pods have few.
+    // The sums are zeroed as they are needed, since most pods have few.
     struct request_reader reader;
     reader.pod = pod;
     reader.count = BASIC_RESOURCES;
     for (size_t basic = 0; basic < BASIC_RESOURCES; basic++)
-        reader.resources[basic] = (struct resource_tally){.name = BASICS[basic].name};
+        reader.resources[basic] = (struct resource_sums){.name = BASICS[basic].name};
 
     const struct doc *spec = doc_get(pod->pod, "spec");
     if (!add_containers(&reader, spec, error) || !apply_pod_resources(&reader, spec, error) ||

@@ -11,9 +11,9 @@ struct replay {
     struct trace *trace;
     bool stream_gives_runtime;
 
-    int64_t from;            // the start of the period; NEVER if no pod has a date
-    int64_t usual_runtime;   // NEVER if no pod shows one
-    int64_t end_of_the_rest; // when the last pod that is no service would end, if none waited
+    int64_t from;              // the start of the period; NEVER if no pod has a date
+    int64_t usual_runtime;     // NEVER if no pod shows one
+    int64_t end_of_batch_work; // when the last pod that is no service would end, if none waited
 };
 
 bool kubernetes_recognise(const struct text *text)
@@ -60,17 +60,17 @@ static bool is_live_service(const struct kube_pod *pod)
 static int64_t find_period_start(const struct kube_dump *dump)
 {
     int64_t of_all = NEVER;
-    int64_t of_the_rest = NEVER;
+    int64_t of_batch_work = NEVER;
     for (size_t index = 0; index < dump->pods.count; index++) {
         const struct kube_pod *pod = &dump->pods.items[index];
         of_all = min_i64(of_all, pod->created);
         if (!pod->is_service)
-            of_the_rest = min_i64(of_the_rest, pod->created);
+            of_batch_work = min_i64(of_batch_work, pod->created);
     }
-    return of_the_rest != NEVER ? of_the_rest : of_all;
+    return of_batch_work != NEVER ? of_batch_work : of_all;
 }
 
-// The run time of a pod that is no live service, and what had to be assumed for it; else NULL.
+// The run time of a pod that is no live service. `assumption` gets what had to be assumed, or NULL.
 static int64_t choose_runtime(const struct replay *replay, const struct kube_pod *pod,
                               const char **assumption)
 {
@@ -97,7 +97,7 @@ static int64_t choose_runtime(const struct replay *replay, const struct kube_pod
     return replay->usual_runtime;
 }
 
-static int64_t find_end_of_the_rest(const struct replay *replay)
+static int64_t find_end_of_batch_work(const struct replay *replay)
 {
     const struct kube_dump *dump = &replay->dump;
     int64_t end = dump->latest + SECOND;
@@ -117,7 +117,7 @@ static bool set_runtime(struct replay *replay, const struct kube_pod *pod, struc
     const char *assumption = NULL;
     int64_t runtime;
     if (is_live_service(pod) && !replay->stream_gives_runtime)
-        runtime = replay->end_of_the_rest - min_i64(pod->bound, replay->dump.latest);
+        runtime = replay->end_of_batch_work - min_i64(pod->bound, replay->dump.latest);
     else
         runtime = choose_runtime(replay, pod, &assumption);
 
@@ -164,10 +164,10 @@ static void prepare(struct replay *replay)
     replay->usual_runtime = median_time_run(&replay->dump, KUBE_SUCCEEDED);
     if (replay->usual_runtime == NEVER)
         replay->usual_runtime = median_time_run(&replay->dump, KUBE_RUNNING);
-    replay->end_of_the_rest = find_end_of_the_rest(replay);
+    replay->end_of_batch_work = find_end_of_batch_work(replay);
 
     struct trace_notes *notes = &builder->notes;
-    notes->minds_stream_runtime = true;
+    notes->depends_on_stream_runtime = true;
     notes->dated = replay->from != NEVER;
     notes->has_period = notes->dated;
     notes->period = (struct period){.from = replay->from, .to = NEVER};

@@ -21,7 +21,7 @@ struct trace_notes {
     int64_t header_date; // of its time 0, if its times are no dates but its header has one; or 0
     size_t skipped;      // rows that were left out
     bool is_snapshot;    // its jobs are a queue as it stood at one moment, and there may be none
-    bool minds_stream_runtime; // its reader assumes run times only if the stream gives none
+    bool depends_on_stream_runtime; // its reader assumes run times only if the stream gives none
     bool has_period;
     struct period period;      // what the reader inferred that the trace covers
     struct period gap;         // the longest time between joined outputs in which none has a job
