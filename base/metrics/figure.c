@@ -7,6 +7,7 @@
 
 #include "base/metrics/figure_table.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 
 // What a placeholder stands for in one name, as it would appear in a label.
 struct binding {
@@ -14,16 +15,11 @@ struct binding {
     size_t length;
 };
 
-static bool begins_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 // The index of the placeholder with which `text` begins.
 static size_t placeholder_at(const char *text)
 {
     size_t index = 0;
-    while (!begins_with(text, PLACEHOLDERS[index].name)) {
+    while (!starts_with(text, PLACEHOLDERS[index].name)) {
         index++;
         INVARIANT(index < PLACEHOLDER_COUNT);
     }
@@ -52,7 +48,7 @@ static bool matches_placeholder(const char *pattern, const char *name, struct bi
 
     for (size_t number = 0; number < MAX_PLACEHOLDER_CHOICES; number++) {
         const struct placeholder_choice *choice = &placeholder->choices[number];
-        if (!choice->text || !begins_with(name, choice->text))
+        if (!choice->text || !starts_with(name, choice->text))
             continue;
 
         const char *words = choice->words ? choice->words : choice->text;

@@ -5,6 +5,7 @@
 
 #include "base/metrics/figure.h"
 #include "base/metrics/summary.h"
+#include "base/util/strings.h"
 
 // To be named as the worst served, a group needs so many jobs, or else this fraction of them all.
 #define MIN_GROUP_JOBS 5
@@ -57,7 +58,7 @@ const char *groups_delay_of(const char *figure)
 {
     const char *delay = last_two_parts(figure);
     for (size_t index = 0; index < LENGTH(DELAYS); index++)
-        if (strncmp(delay, DELAYS[index], strlen(DELAYS[index])) == 0 && figure_find(delay))
+        if (starts_with(delay, DELAYS[index]) && figure_find(delay))
             return delay;
     return NULL;
 }

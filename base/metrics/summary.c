@@ -5,6 +5,7 @@
 
 #include "base/metrics/figure.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 
 bool summary_has_jobs(const json_t *summary)
 {
@@ -63,7 +64,7 @@ const json_t *summary_interval(const json_t *summary, const char *name)
 
 bool key_keeps_jobs(const char *key)
 {
-    bool is_of_workload = strncmp(key, "workload", strlen("workload")) == 0;
+    bool is_of_workload = starts_with(key, "workload");
     return !is_of_workload && strcmp(key, "seed") != 0;
 }
 

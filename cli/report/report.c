@@ -10,6 +10,7 @@
 #include "base/io/text.h"
 #include "base/metrics/figure.h"
 #include "base/util/names.h"
+#include "base/util/strings.h"
 #include "base/util/version.h"
 #include "cli/report/options.h"
 #include "cli/report/page.h"
@@ -260,7 +261,7 @@ static bool add_page(struct gallery *gallery, struct folder *folder, struct erro
 
 static bool is_report_file(const char *name)
 {
-    return strcmp(name, "report.html") == 0 || strncmp(name, "plots/", strlen("plots/")) == 0;
+    return strcmp(name, "report.html") == 0 || starts_with(name, "plots/");
 }
 
 static bool make_report(struct gallery *gallery, struct folder *folder, struct warnings *warnings,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/numbers.h"
+#include "base/util/sort.h"
 #include "cli/summary/facts.h"
 #include "cli/summary/words.h"
 
@@ -133,7 +134,7 @@ static void add_rows(struct sheet *sheet, const json_t *summary, pool_rows rows)
         .waiting = figure_get(summary, "wait.mean") > 0,
     };
     if (rows.count > MAX_POOLS_SHOWN)
-        qsort(rows.items, rows.count, sizeof *rows.items, compare_by_waiting);
+        array_sort(&rows, compare_by_waiting);
 
     add_titles(sheet, columns);
     for (size_t index = 0; index < rows.count && index < MAX_POOLS_SHOWN; index++)

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "base/util/units.h"
 #include "cli/summary/causes.h"
 #include "cli/summary/facts.h"
@@ -143,7 +144,7 @@ static const char *obstacle_words(struct sheet *sheet, const struct wait_example
                             obstacle);
     if (strcmp(cause->name, "limit") == 0 || strcmp(cause->name, "licence") == 0)
         return sheet_format(sheet, "it would have exceeded %s", obstacle);
-    if (strncmp(obstacle, "the reservation", strlen("the reservation")) == 0)
+    if (starts_with(obstacle, "the reservation"))
         return sheet_format(sheet, "by its time limit it would have run into %s", obstacle);
     return sheet_format(sheet, "it had to wait for %s", obstacle);
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/util/date.h"
+#include "base/util/strings.h"
 #include "base/util/units.h"
 #include "cli/summary/words.h"
 
@@ -106,7 +107,7 @@ const char *awaited_words(struct sheet *sheet, const char *reason, const char *o
         return reason_words(reason, json_number_at(row, "gpus") > 0);
     if (strcmp(reason, "limit") == 0 || strcmp(reason, "licence") == 0)
         return sheet_format(sheet, "room under %s", obstacle);
-    if (strncmp(obstacle, "the reservation", strlen("the reservation")) == 0)
+    if (starts_with(obstacle, "the reservation"))
         return sheet_format(sheet, "the end of %s, which by its time limit it would run into",
                             obstacle);
     return obstacle;

@@ -5,6 +5,7 @@
 // destroyed. That happens only once most shapes have no job, so on average it adds a constant to
 // the cost of making a shape.
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "scheduler/core/preempt_state.h"
 
 enum {
@@ -41,8 +42,7 @@ static int by_weight(const void *left, const void *right)
 
 static void sort_candidates(candidate_list *candidates)
 {
-    if (candidates->count > 0)
-        qsort(candidates->items, candidates->count, sizeof *candidates->items, by_weight);
+    array_sort(candidates, by_weight);
 }
 
 bool scheduler_needs_compacting(const struct scheduler *scheduler)

@@ -1,5 +1,7 @@
 #include "scheduler/nodes/rack_choice.h"
 
+#include "base/util/sort.h"
+
 struct table_size {
     size_t racks;
     size_t nodes;
@@ -38,8 +40,7 @@ static void sort_slots(struct rack_choice *choice, const struct gang *rack)
     choice->slots.count = 0;
     for (size_t index = 0; index < rack->members.count; index++)
         array_push(&choice->slots, rack->members.items[index].slots);
-    if (choice->slots.count > 1)
-        qsort(choice->slots.items, choice->slots.count, sizeof *choice->slots.items, by_most);
+    array_sort(&choice->slots, by_most);
 }
 
 // Adds the rack's largest node to the set of one cell, then its two largest, and so on.

@@ -1,5 +1,7 @@
 #include "scheduler/planner/closures.h"
 
+#include "base/util/sort.h"
+
 static void add_windows(struct closures *closures, size_t number, int64_t now)
 {
     const struct reservation *reservation = &closures->table->cluster->reservations[number];
@@ -41,8 +43,7 @@ void closures_update(struct closures *closures, int64_t now)
     if (closures->list.count == 0)
         return;
 
-    qsort(closures->list.items, closures->list.count, sizeof *closures->list.items,
-          compare_windows);
+    array_sort(&closures->list, compare_windows);
     closures->first_from = closures->list.items[0].window.from;
 }
 

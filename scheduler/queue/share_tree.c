@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/util/memory.h"
+#include "base/util/sort.h"
 
 // Of the users who have neither a job nor an association, so many keep their past use when the
 // scheduler is compacted.
@@ -284,8 +284,7 @@ void share_tree_carry_over(struct share_tree *to, const struct share_tree *from,
         }
     }
 
-    if (idle.count > 0)
-        qsort(idle.items, idle.count, sizeof *idle.items, by_past_use);
+    array_sort(&idle, by_past_use);
     for (size_t rank = 0; rank < idle.count; rank++) {
         uint32_t node = idle.items[rank].node;
         if (rank < IDLE_USERS)

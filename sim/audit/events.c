@@ -2,6 +2,7 @@
 // which spares sorting two thirds of a usual run, and the three lists are then merged.
 #include "sim/audit/events.h"
 
+#include "base/util/sort.h"
 #include "sim/audit/holds.h"
 #include "sim/audit/nodes.h"
 
@@ -134,7 +135,7 @@ static bool is_sorted(const replay_event_array *list)
 static void sort_events(replay_event_array *list)
 {
     if (!is_sorted(list))
-        qsort(list->items, list->count, sizeof *list->items, compare_events);
+        array_sort(list, compare_events);
 }
 
 // Merges one sorted list into another. It works from the back, so that it needs no third list.

@@ -1,6 +1,7 @@
 #include "sim/audit/peer_waits.h"
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "workloads/model/peer_groups.h"
 
 typedef ARRAY(struct window) window_array;
@@ -26,7 +27,7 @@ static void join_overlaps(window_array *windows)
 {
     if (windows->count == 0)
         return;
-    qsort(windows->items, windows->count, sizeof *windows->items, compare_starts);
+    array_sort(windows, compare_starts);
 
     struct window *last = windows->items;
     for (size_t index = 1; index < windows->count; index++) {

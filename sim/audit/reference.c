@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "sim/audit/pods.h"
 
 // Where a core has one thread, a task may have part of a CPU, in hundredths. That happens when a
@@ -100,7 +101,7 @@ static bool item_is(const char *item, size_t length, const char *word)
         item++;
         length--;
     }
-    return strlen(word) == length && strncmp(item, word, length) == 0;
+    return substring_is(item, length, word);
 }
 
 // Whether `word` is one of the items in the first `length` characters of `list`.

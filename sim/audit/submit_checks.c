@@ -6,7 +6,6 @@
 #include "sim/audit/submit_checks.h"
 
 #include "base/util/heap.h"
-#include "base/util/memory.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/pods.h"
 

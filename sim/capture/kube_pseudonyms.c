@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/util/names.h"
+#include "base/util/strings.h"
 
 // A kind of value that is missing here is never replaced.
 static const char *const PREFIXES[KUBE_VALUES] = {
@@ -34,7 +35,7 @@ static const char *const COMMON_KEY_STARTS[] = {
 static bool is_common_key(const char *key)
 {
     for (size_t index = 0; index < LENGTH(COMMON_KEY_STARTS); index++)
-        if (strncmp(key, COMMON_KEY_STARTS[index], strlen(COMMON_KEY_STARTS[index])) == 0)
+        if (starts_with(key, COMMON_KEY_STARTS[index]))
             return true;
     return kube_label_value(key) != KUBE_LABEL_VALUE;
 }

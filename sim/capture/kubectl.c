@@ -6,6 +6,7 @@
 #include "base/io/child.h"
 #include "base/util/array.h"
 #include "base/util/format.h"
+#include "base/util/strings.h"
 
 // Far more than a page of the largest objects that are met in practice.
 #define MAX_ANSWER_SIZE ((size_t)1 << 30)
@@ -50,7 +51,7 @@ static word_list command_environment(void)
 {
     word_list variables = {0};
     for (char **variable = environ; *variable; variable++)
-        if (strncmp(*variable, "KUBERC=", strlen("KUBERC=")) != 0)
+        if (!starts_with(*variable, "KUBERC="))
             array_push(&variables, *variable);
     array_push(&variables, "KUBERC=off");
     array_push(&variables, NULL);
@@ -64,7 +65,7 @@ static const char *own_message(char *lines)
     while (lines) {
         const char *line = strsep(&lines, "\n");
         for (size_t index = 0; index < LENGTH(MESSAGE_STARTS); index++)
-            if (strncmp(line, MESSAGE_STARTS[index], strlen(MESSAGE_STARTS[index])) == 0)
+            if (starts_with(line, MESSAGE_STARTS[index]))
                 message = line;
     }
     return message;

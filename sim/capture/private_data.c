@@ -2,6 +2,7 @@
 // slurmdbd.conf. Neither holds for root, the SlurmUser, or an operator.
 #include "sim/capture/private_data.h"
 
+#include "base/util/strings.h"
 #include "sim/scenario/site/site_reader.h"
 
 static const struct records *records_of(const struct capture *capture, enum slurm_export export)
@@ -13,7 +14,7 @@ static const struct records *records_of(const struct capture *capture, enum slur
 static bool is_user(const char *text, const char *user)
 {
     size_t length = strcspn(text, "(");
-    return length == strlen(user) && strncmp(text, user, length) == 0;
+    return substring_is(text, length, user);
 }
 
 static bool has_privilege(const struct capture *capture)

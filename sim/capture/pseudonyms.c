@@ -4,6 +4,8 @@
 
 #include "base/util/ascii.h"
 #include "base/util/format.h"
+#include "base/util/names.h"
+#include "base/util/strings.h"
 #include "sim/scenario/site/site_reader.h"
 
 #define NODE_WORD "anon"
@@ -36,10 +38,7 @@ static const struct name_type {
 static bool is_placeholder(const char *value)
 {
     static const char *const PLACEHOLDERS[] = {"", "(null)", "N/A", "ALL", "None assigned"};
-    for (size_t index = 0; index < LENGTH(PLACEHOLDERS); index++)
-        if (strcmp(value, PLACEHOLDERS[index]) == 0)
-            return true;
-    return false;
+    return names_find(NAMES(PLACEHOLDERS), value) != NO_INDEX;
 }
 
 static bool is_letter(char byte)
@@ -198,8 +197,7 @@ static void replace_name(struct pseudonyms *pseudonyms, enum value_kind kind, co
                          size_t length, byte_array *text)
 {
     const struct name_type *type = &NAME_TYPES[kind];
-    bool is_normal_qos =
-        kind == VALUE_QOS && length == strlen("normal") && strncasecmp(name, "normal", length) == 0;
+    bool is_normal_qos = kind == VALUE_QOS && substring_is_any_case(name, length, "normal");
     bool is_in_doubt = pseudonyms->lacks_names && (kind == VALUE_PARTITIONS || kind == VALUE_QOS);
 
     uint32_t number = 0;

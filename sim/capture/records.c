@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/util/numbers.h"
+#include "base/util/sort.h"
 
 const struct kept_field *kept_field_find(const struct kept_field *fields, const char *key,
                                          size_t length)
@@ -85,8 +86,7 @@ static int by_sort_key(const void *left, const void *right)
 
 void records_sort(struct records *records)
 {
-    if (records->list.count > 0)
-        qsort(records->list.items, records->list.count, sizeof(struct record), by_sort_key);
+    array_sort(&records->list, by_sort_key);
 }
 
 void records_clear(struct records *records)

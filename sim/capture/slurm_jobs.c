@@ -12,6 +12,7 @@
 #include "sim/capture/slurm_jobs.h"
 
 #include "base/util/ascii.h"
+#include "base/util/strings.h"
 #include "sim/capture/slurm_output.h"
 
 #define FIRST_KEY "JobId="
@@ -191,7 +192,7 @@ static bool request_follows(const char *rest)
     while (output_next_line(&rest, &line)) {
         if (begins_request(line, rest))
             return true;
-        if (line.length == 0 && strncmp(rest, FIRST_KEY, strlen(FIRST_KEY)) == 0)
+        if (line.length == 0 && starts_with(rest, FIRST_KEY))
             return false;
     }
     return false;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/util/ascii.h"
+#include "base/util/strings.h"
 
 bool output_next_line(const char **cursor, struct output_line *line)
 {
@@ -177,7 +178,7 @@ static bool read_header(struct records *records, const char **output, const char
         if (!output_next_line(output, &line))
             return false;
     } while (!output_line_begins(line, first_title) ||
-             strncmp(line.start + strlen(first_title), delimiter, strlen(delimiter)) != 0);
+             !starts_with(line.start + strlen(first_title), delimiter));
 
     records->columns.count = 0;
     const char *line_end = line.start + line.length;

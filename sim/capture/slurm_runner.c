@@ -6,6 +6,7 @@
 #include "base/io/child.h"
 #include "base/util/format.h"
 #include "base/util/names.h"
+#include "base/util/strings.h"
 #include "base/util/units.h"
 
 typedef ARRAY(const char *) word_list;
@@ -35,7 +36,7 @@ static bool is_unwanted(const char *variable)
 {
     for (size_t index = 0; index < LENGTH(UNWANTED_VARIABLES); index++) {
         const char *start = UNWANTED_VARIABLES[index];
-        if (strncmp(variable, start, strlen(start)) == 0)
+        if (starts_with(variable, start))
             return true;
     }
     return false;

@@ -201,7 +201,7 @@ static int64_t find_offsets_by_user(struct offset_search *search, bool *has_wait
 // Raises each job that a shared offset has left behind one with a lower recorded priority.
 static void restore_order(struct offset_search *search)
 {
-    qsort(search->jobs.items, search->jobs.count, sizeof *search->jobs.items, compare_by_recorded);
+    array_sort(&search->jobs, compare_by_recorded);
 
     double highest = -INFINITY;
     double highest_below = -INFINITY; // among those with a lower recorded priority

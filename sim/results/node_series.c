@@ -3,6 +3,7 @@
 #include "base/io/csv_write.h"
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "workloads/traces/workload_write.h"
 
 // What a node gains at some time; or loses, if it is negative.
@@ -72,8 +73,7 @@ static int compare_steps(const void *left, const void *right)
 // Steps of one node and one time add up alike in any order.
 static void sort_steps(node_steps *steps)
 {
-    if (steps->count > 1)
-        qsort(steps->items, steps->count, sizeof *steps->items, compare_steps);
+    array_sort(steps, compare_steps);
 }
 
 static void put_time_until(FILE *file, int64_t time, int64_t last)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "sim/engine/instance_use.h"
 
 // How much of the time from `from` to `to` is measured. Either may lie after the end of the run.
@@ -141,8 +142,7 @@ static size_changes list_changes(const struct replication *run, const uint32_t *
         array_push(&changes, (struct size_change){instance->launched, .group = group, .nodes = 1});
         array_push(&changes, (struct size_change){instance->removed, .group = group, .nodes = -1});
     }
-    if (changes.count > 1)
-        qsort(changes.items, changes.count, sizeof *changes.items, compare_changes);
+    array_sort(&changes, compare_changes);
     return changes;
 }
 

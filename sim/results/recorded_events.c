@@ -4,7 +4,6 @@
 
 #include "base/util/memory.h"
 #include "scheduler/node_names.h"
-#include "sim/results/recorded_nodes.h"
 
 enum { DIGIT_BITS = 13, DIGIT_VALUES = 1 << DIGIT_BITS };
 

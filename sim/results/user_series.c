@@ -2,7 +2,6 @@
 #include "sim/results/user_series.h"
 
 #include "base/io/csv_write.h"
-#include "base/util/format.h"
 #include "base/util/memory.h"
 #include "sim/engine/sizes.h"
 #include "workloads/traces/workload_write.h"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "sim/scenario/key_values.h"
 #include "sim/scenario/site/limit_columns.h"
 #include "workloads/model/value.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/util/format.h"
+#include "base/util/strings.h"
 #include "base/util/utf8.h"
 #include "sim/scenario/doc_edit.h"
 #include "sim/script/script.h"
@@ -134,7 +134,7 @@ static const char *source_of(const struct doc *code, const char *name, struct ar
     struct origin origin = code->origin;
     if (origin.line > 0)
         return arena_format(arena, "%s:%zu: %s", origin.source, origin.line, name);
-    if (!origin.source || strncmp(origin.source, "--", 2) == 0)
+    if (!origin.source || starts_with(origin.source, "--"))
         return name;
     return origin.source;
 }

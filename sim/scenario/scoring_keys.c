@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/util/strings.h"
-#include "sim/scenario/key_values.h"
 #include "workloads/model/value.h"
 
 #define RESOURCE_PREFIX "resource:"

@@ -5,6 +5,7 @@
 #include "base/metrics/figure.h"
 #include "base/metrics/summary.h"
 #include "base/util/array.h"
+#include "base/util/sort.h"
 #include "sim/study/loss_limit.h"
 #include "sim/study/spending.h"
 
@@ -92,8 +93,7 @@ void cost_frontier_mark(json_t *sweep, struct goals goals)
         if (does_the_work && !isnan(trade.wait))
             array_push(&trades, trade);
     }
-    if (trades.count > 0)
-        qsort(trades.items, trades.count, sizeof *trades.items, compare_trades);
+    array_sort(&trades, compare_trades);
 
     // Of points that are equal in both, only the first is marked.
     double shortest_wait = INFINITY;

@@ -1,6 +1,5 @@
 #include "sim/study/restriction_trial.h"
 
-#include "base/metrics/figure.h"
 #include "sim/study/loss_limit.h"
 
 static bool meets(const struct goal *goal, const json_t *summary)

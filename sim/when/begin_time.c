@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/util/date.h"
+#include "base/util/strings.h"
 #include "workloads/sbatch/sbatch_edit.h"
 
 enum { DAY_LENGTH = sizeof "2026-03-31" - 1 };
@@ -43,7 +44,7 @@ const char *begin_time_as_delay(const char *options, const struct workload *snap
                                 struct arena *arena, struct error *error)
 {
     const char *text = sbatch_value_of(options, "begin", arena);
-    if (!text || strncasecmp(text, "now", strlen("now")) == 0)
+    if (!text || starts_with_any_case(text, "now"))
         return options;
 
     int64_t date;

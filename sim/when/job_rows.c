@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/io/json.h"
+#include "base/util/strings.h"
 #include "sim/results/job_groups.h"
 #include "sim/when/members.h"
 #include "sim/when/waits.h"
@@ -123,7 +124,7 @@ bool job_find_by_id(const struct workload *workload, const struct job_ids *ids, 
 
     int length = (int)strcspn(id, "_");
     const char *tasks = id + length;
-    bool is_list = strncmp(tasks, "_[", 2) == 0;
+    bool is_list = starts_with(tasks, "_[");
     if (is_list) {
         struct phrase first = phrase_of("%.*s_%ld", length, id, strtol(tasks + 2, NULL, 10));
         if (find_exactly(ids, count, first.text, found))

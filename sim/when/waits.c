@@ -4,7 +4,6 @@
 
 #include "base/util/format.h"
 #include "scheduler/query.h"
-#include "sim/engine/causes.h"
 #include "sim/engine/peers.h"
 
 static const struct request_source *source_of(const struct replication *run, size_t job)

@@ -8,7 +8,6 @@
 #include "sim/results/figures.h"
 #include "sim/when/job_rows.h"
 #include "sim/when/likely.h"
-#include "sim/when/members.h"
 #include "sim/when/request_trials.h"
 
 struct when_state {
