@@ -1,6 +1,6 @@
 #!/bin/bash
 # The docs are true: their `headroom` commands run, their scenarios load, their links lead
-# somewhere, and what the README shows is what the program prints.
+# somewhere, and the answers that they quote are what the program prints.
 #
 # A command is run if it is in an `sh` fence. One that needs a live head or Slurm's own commands
 # belongs in a plain fence.
@@ -32,6 +32,7 @@ JobID|User|Partition|State|Submit|Eligible|Start|End|Elapsed|Timelimit|NNodes|Re
 END
     cp month.sacct jobs.txt
     cp -r "$root/tests/recorded/slurm/histories/1" site
+    ln -s "$root/tests" tests
     cat >raycluster.yaml <<'END'
 apiVersion: ray.io/v1
 kind: RayCluster
@@ -61,10 +62,12 @@ write_blocks() {
                           inside { print > sprintf("block-%02d.%s", count, language) }' "$2"
 }
 
-# run_examples PAGE: runs the page's commands, and loads its scenarios and traces.
+# run_examples PAGE: runs the page's commands, and loads its scenarios and traces. It leaves all
+# that they printed in the file `printed`.
 examples_run=0
 run_examples() {
     local language block command
+    : >printed
     for language in sh yaml csv; do
         write_blocks $language "$1"
     done
@@ -80,7 +83,22 @@ run_examples() {
         *) continue ;;
         esac
         "${command[@]}" >output 2>&1 || fail "In $1:"$'\n'"$(cat output)"
+        cat output >>printed
         examples_run=$((examples_run + 1))
+    done
+}
+
+# check_quotes PAGE: each block quote must be a part of what the page's commands printed, however
+# its lines are broken.
+check_quotes() {
+    local quotes quote printed
+    mapfile -t quotes < <(awk 'sub(/^> /, "") { quote = quote " " $0; next }
+                               quote { print quote; quote = "" }
+                               END { if (quote) print quote }' "$1")
+    printed=" $(tr -s ' \n' ' ' <printed)"
+
+    for quote in "${quotes[@]}"; do
+        [[ $printed == *"$quote"* ]] || fail "$1 quotes what its commands do not print:$quote"
     done
 }
 
@@ -132,11 +150,16 @@ done
 printf '%s\n' '# Here' '[good](#here) [bad](#comment)' '```' '# comment' '```' >broken.md
 grep -q 'links to #comment' <(check_links broken.md) || fail "A broken anchor went unnoticed"
 
+for page in "$root"/docs/*/*.md; do
+    grep -qF "(${page#"$root"/docs/})" "$root/docs/README.md" || fail "The index lacks $page"
+done
+
 # The pages share one folder, so that later examples can use the files that the README's write.
 write_readers_files
 headroom --help | sed -n 's/^  \([a-z]*\)  *Left out.*/headroom \1/p' >left-out
 for page in "${pages[@]}"; do
     run_examples "$page"
+    check_quotes "$page"
 done
 [ $examples_run -ge 8 ] || fail "Only $examples_run examples were found"
 
