@@ -53,8 +53,21 @@ static double *paid_hours_by_pool(const struct replication *run, struct rent_win
     return hours;
 }
 
-// Waiting moves work out of a window that ends before the run does, and that is no saving. Returns
-// the work that would fall within the window if no job waited, over that which did.
+// Whether no work from before the window stands in for that which its jobs leave at its end.
+static bool begins_empty(const struct replication *run, struct rent_window window)
+{
+    if (window.from > 0)
+        return false;
+
+    for (size_t index = 0; index < run->schedule.submitted; index++)
+        if (run->workload.jobs.items[index].already_running)
+            return false;
+    return true;
+}
+
+// A window that ends before the run does misses some work, and that is no saving. Waiting moves
+// work out of it, and a cluster that begins empty has had less to do than it will from then on.
+// Returns the work that is due in such a time, over that which was done.
 static double backlog_factor(const struct replication *run, struct rent_window window)
 {
     const struct schedule *schedule = &run->schedule;
@@ -62,6 +75,7 @@ static double backlog_factor(const struct replication *run, struct rent_window w
         return 1;
 
     bool counts_gpus = run->load.gpu_seconds > 0;
+    bool is_first_window = begins_empty(run, window);
     double due = 0;
     double done = 0;
     for (size_t index = 0; index < schedule->submitted; index++) {
@@ -74,7 +88,10 @@ static double backlog_factor(const struct replication *run, struct rent_window w
         struct request_totals total = request_total(workload_request(&run->workload, job->request));
         double size = counts_gpus ? total.gpus : total.cpus;
         int64_t length = outcome.end == NEVER ? job_duration(job) : outcome.end - outcome.start;
-        due += size * time_within(window, job->submit, job->submit + length);
+
+        // As jobs keep arriving, each window does the rest of those of the one before.
+        int64_t begin = is_first_window && job->submit < window.to ? 0 : job->submit;
+        due += size * time_within(window, begin, begin + length);
         if (outcome.start != NEVER)
             done += size * time_within(window, outcome.start, outcome.start + length);
     }
