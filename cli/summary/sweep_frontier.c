@@ -71,10 +71,10 @@ const json_t *answer_on_frontier(struct sheet *sheet, const json_t *sweep, const
                                  qualified_point_words(sheet, cheapest));
     explain_cost_noise(sheet, sweep, cheapest);
     sheet_explain(sheet,
-                  sheet_format(sheet, "For %s a year more, %s brings the %s down to %s.",
+                  sheet_format(sheet, "For %s a year more, the %s comes down to %s, with %s.",
                                money_text(sheet, yearly_cost(fastest) - yearly_cost(cheapest)),
-                               qualified_point_words(sheet, fastest), label,
-                               figure_phrase(fastest, figure).text));
+                               label, figure_phrase(fastest, figure).text,
+                               qualified_point_words(sheet, fastest)));
     sheet_explain(
         sheet, sheet_format(
                    sheet, "A goal on the wait would choose among the %zu settings on the frontier.",
