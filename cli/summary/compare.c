@@ -29,9 +29,9 @@ static void add_cost_figure(struct sheet *sheet, const json_t *best, const json_
     if (extra == 0 || isnan(extra))
         return;
 
-    const char *remark = "a year";
+    const char *remark = json_object_get(best, "over_horizon") ? "a year now" : "a year";
     if (figure_get(best, "purchase") > 0)
-        remark = "a year, with the purchase";
+        remark = sheet_format(sheet, "%s, with the purchase", remark);
 
     // Rent depends on the jobs.
     const json_t *change = json_find(best, "versus.differences.cost_per_year");

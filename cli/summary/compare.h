@@ -37,6 +37,12 @@ const json_t *option_last_good_moment(const json_t *option);
 // Whether more work arrives than it can do, at the last moment at which it meets the goals.
 bool option_ends_overloaded(const json_t *option);
 
+// The yearly cost by which it is ranked: the mean over the horizon if it has one, or else today's.
+double option_deciding_cost(const json_t *option);
+
+// "3 years"; empty if today's cost decides.
+const char *horizon_words(struct sheet *sheet, const json_t *comparison);
+
 // Whether some option has more than 0 of a declared figure.
 bool any_option_has(const json_t *comparison, const char *figure);
 

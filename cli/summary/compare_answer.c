@@ -113,14 +113,14 @@ static const char *headline_for_tie(struct sheet *sheet, const json_t *compariso
 static const char *tie_advice(struct sheet *sheet, const json_t *comparison, const char *best)
 {
     const char *cheapest = best;
-    double least_cost = figure_get(option_named(comparison, best), "cost_per_year");
+    double least_cost = option_deciding_cost(option_named(comparison, best));
     double most_cost = least_cost;
     bool includes_as_is = is_as_is(best);
 
     size_t count = json_array_size(json_object_get(comparison, "tied_with_best"));
     for (size_t index = 0; index < count; index++) {
         const char *name = tied_name(comparison, index);
-        double cost = figure_get(option_named(comparison, name), "cost_per_year");
+        double cost = option_deciding_cost(option_named(comparison, name));
         most_cost = fmax(most_cost, cost);
         if (is_as_is(name))
             includes_as_is = true;
@@ -139,7 +139,7 @@ static const char *runner_up_for_goals(struct sheet *sheet, const json_t *compar
                                        const json_t *best, const char *name)
 {
     const json_t *runner_up = option_named(comparison, name);
-    double extra = figure_get(runner_up, "cost_per_year") - figure_get(best, "cost_per_year");
+    double extra = option_deciding_cost(runner_up) - option_deciding_cost(best);
     const char *cost = "";
     if (round(extra) > 0)
         cost = sheet_format(sheet, "costs %s a year more, and ", money_text(sheet, extra));
@@ -171,9 +171,9 @@ static const char *runner_up_sentence(struct sheet *sheet, const json_t *compari
 static const char *near_cost_sentence(const json_t *comparison, const json_t *best)
 {
     const json_t *runner_up = option_named(comparison, chosen_name(comparison, "runner_up"));
-    double as_is = figure_get(option_as_is(comparison), "cost_per_year");
-    double added = figure_get(best, "cost_per_year") - as_is;
-    double gap = figure_get(runner_up, "cost_per_year") - figure_get(best, "cost_per_year");
+    double as_is = option_deciding_cost(option_as_is(comparison));
+    double added = option_deciding_cost(best) - as_is;
+    double gap = option_deciding_cost(runner_up) - option_deciding_cost(best);
     if (round(gap) > 0 && gap <= NEAR_COST_SHARE * added && !isnan(figure_get(best, "lasts")))
         return "The two cost so nearly the same that how long each lasts may matter more.";
     return "";
@@ -221,12 +221,21 @@ static const char *reason_sentence(struct sheet *sheet, const json_t *comparison
     const char *rank = "only";
     const json_t *runner_up = option_named(comparison, chosen_name(comparison, "runner_up"));
     if (runner_up) {
-        double cost = figure_get(option_named(comparison, best), "cost_per_year");
-        rank = round(figure_get(runner_up, "cost_per_year") - cost) > 0 ? "cheapest" : "best";
+        double cost = option_deciding_cost(option_named(comparison, best));
+        rank = round(option_deciding_cost(runner_up) - cost) > 0 ? "cheapest" : "best";
     }
 
     return sheet_format(sheet, "It is the %s option%s that keeps %s.", rank,
                         reach_words(comparison), aim_words(sheet, comparison));
+}
+
+static const char *horizon_sentence(struct sheet *sheet, const json_t *comparison)
+{
+    const char *years = horizon_words(sheet, comparison);
+    if (!*years)
+        return "";
+    return sheet_format(sheet, "Rent grows with the work, so the mean cost over %s decides.",
+                        years);
 }
 
 // Such an option can look better in the table than the best does.
@@ -299,6 +308,7 @@ static void add_recommendation(struct sheet *sheet, const json_t *comparison, co
     else
         sheet->answer = headline_for_turnaround(sheet, comparison, best);
     sheet_explain(sheet, reason_sentence(sheet, comparison, best));
+    sheet_explain(sheet, horizon_sentence(sheet, comparison));
     sheet_explain(sheet, passed_over_sentence(comparison));
     sheet_explain(sheet, restrictions_sentence(sheet, comparison));
     sheet_explain(sheet, runner_up_sentence(sheet, comparison, option_named(comparison, best)));

@@ -186,19 +186,24 @@ static void add_losses(struct sheet *sheet, const json_t *comparison)
     }
 }
 
-// The choice goes by what the options cost today, but rent grows with the work.
+// Without a horizon the choice goes by what the options cost today, but rent grows with the work.
 static void add_rent_growth(struct sheet *sheet, const json_t *comparison)
 {
+    if (figure_get(comparison, "horizon") > 0)
+        return;
+
     const json_t *best = best_option(comparison);
     const json_t *last = option_last_good_moment(best);
     double cost = figure_in(last, "growth[]", "cost_per_year");
     if (point_scales(best) && round(cost - figure_get(best, "cost_per_year")) > 0)
         sheet_caution(
             sheet,
-            sheet_format(
-                sheet, "the costs are for today's work; after %s of growth, %s costs %s a year",
-                human_count(figure_get(best, "lasts"), "year").text,
-                option_words(sheet, chosen_name(comparison, "best")), money_text(sheet, cost)));
+            sheet_format(sheet,
+                         "the costs are for today's work; after %s of growth, %s costs %s a year. "
+                         "With a goal such as 'lasts>=2', the mean cost over the years decides",
+                         human_count(figure_get(best, "lasts"), "year").text,
+                         option_words(sheet, chosen_name(comparison, "best")),
+                         money_text(sheet, cost)));
 }
 
 static void add_noise_cautions(struct sheet *sheet, const json_t *comparison)

@@ -16,6 +16,7 @@ struct options_table {
     bool shows_purchase;
     bool shows_cost;
     bool shows_lifespan;
+    const char *horizon;                     // in words; empty for none
     const char *figures[MAX_FIGURE_COLUMNS]; // an unused entry is NULL
 };
 
@@ -33,6 +34,7 @@ static struct options_table choose_columns(struct sheet *sheet, const json_t *co
         .shows_purchase = any_option_has(comparison, "purchase"),
         .shows_cost = any_option_has(comparison, "cost_per_year"),
         .shows_lifespan = has_lifespans(comparison),
+        .horizon = horizon_words(sheet, comparison),
     };
     for (size_t index = 0; index < MAX_FIGURE_COLUMNS; index++)
         table.figures[index] = judged_figure(comparison, index);
@@ -50,7 +52,9 @@ static void add_titles(const struct options_table *table)
     if (table->shows_purchase)
         sheet_cell(sheet, "Purchase");
     if (table->shows_cost)
-        sheet_cell(sheet, "Cost a year");
+        sheet_cell(sheet, *table->horizon ? "Cost a year now" : "Cost a year");
+    if (table->shows_cost && *table->horizon)
+        sheet_cell(sheet, sheet_format(sheet, "Mean over %s", table->horizon));
 
     for (size_t index = 0; index < MAX_FIGURE_COLUMNS && table->figures[index]; index++) {
         sheet_cell(sheet, figure_title(&sheet->arena, table->figures[index]));
@@ -137,6 +141,8 @@ static void add_row(const struct options_table *table, const char *name, const j
         sheet_cell(sheet, figure_text(sheet, option, "purchase"));
     if (table->shows_cost)
         sheet_cell(sheet, cost_cell(sheet, option));
+    if (table->shows_cost && *table->horizon)
+        sheet_cell(sheet, figure_text(sheet, option, "over_horizon.cost_per_year"));
 
     for (size_t index = 0; index < MAX_FIGURE_COLUMNS && table->figures[index]; index++) {
         sheet_cell(sheet, figure_value_phrase(sheet->currency, table->figures[index],

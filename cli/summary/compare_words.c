@@ -94,6 +94,18 @@ bool option_ends_overloaded(const json_t *option)
     return figure_get(option, "overloaded") > 0.5;
 }
 
+double option_deciding_cost(const json_t *option)
+{
+    double cost = figure_get(option, "over_horizon.cost_per_year");
+    return isnan(cost) ? figure_get(option, "cost_per_year") : cost;
+}
+
+const char *horizon_words(struct sheet *sheet, const json_t *comparison)
+{
+    double years = figure_get(comparison, "horizon");
+    return years > 0 ? sheet_format(sheet, "%s", human_count(years, "year").text) : "";
+}
+
 bool any_option_has(const json_t *comparison, const char *figure)
 {
     const char *name;

@@ -230,6 +230,10 @@ static void add_cautions(struct sheet *sheet, const json_t *plan)
         figure_get(plan_best_point(plan), "spending.owned.cost_per_year") == 0)
         sheet_caution(sheet, "the owned nodes count as free; give them a `purchase_price`");
 
+    if (plan_is_on_ownership(plan) && figure_get(plan, "growth_per_year") > 0)
+        sheet_caution(sheet, "this is for today's work, and leaves `growth` out; to weigh it, give "
+                             "`compare` a goal and some numbers of nodes as options");
+
     // Nothing lies below 0, or above `never`.
     const json_t *value = searched_value(plan, json_object_get(plan, "best"));
     const char *text = value_words(&sheet->arena, value);

@@ -16,6 +16,7 @@
 #include "sim/study/compare_doubts.h"
 #include "sim/study/compare_growth.h"
 #include "sim/study/compare_hardware.h"
+#include "sim/study/compare_horizon.h"
 #include "sim/study/compare_option.h"
 #include "sim/study/compare_speeds.h"
 #include "sim/study/loss_limit.h"
@@ -209,6 +210,7 @@ static json_t *start_summary(struct comparison *comparison)
     if (isfinite(comparison->budget))
         json_put_number(summary, "budget", comparison->budget);
     json_put_number(summary, "cost_period", comparison->cost_period);
+    json_put_number(summary, "horizon", (double)comparison->horizon);
     json_put_number(summary, "growth_per_year", comparison->study->first.yearly_growth);
     json_put(summary, "growth_from", day_of_growth(comparison, 0));
     return summary;
@@ -231,6 +233,7 @@ static void search_growth_of_all(struct comparison *comparison)
 static json_t *decide(struct comparison *comparison, struct points *played)
 {
     search_growth_of_all(comparison);
+    comparison->horizon = comparison_find_horizon(comparison);
     size_t best = comparison_choose(comparison, NO_SPEED_ERROR, NO_OPTION);
 
     json_t *summary = start_summary(comparison);

@@ -6,6 +6,7 @@
 #include "base/metrics/summary.h"
 #include "sim/study/compare_growth.h"
 #include "sim/study/compare_hardware.h"
+#include "sim/study/compare_horizon.h"
 #include "sim/study/loss_limit.h"
 
 // Sums of prices that are equal on paper may differ in their last bits.
@@ -170,6 +171,19 @@ static bool adds_unpriced_hardware(struct comparison *comparison, size_t option)
                            hourly_cost(comparison, 0, NO_SPEED_ERROR)) == 0;
 }
 
+static bool option_scales(struct comparison *comparison, size_t option)
+{
+    return spending_varies(option_summary(comparison, option, NO_SPEED_ERROR));
+}
+
+// The hourly cost by which options are ranked.
+static double deciding_cost(struct comparison *comparison, size_t option, struct speed_error error)
+{
+    if (comparison->horizon == 0 || !option_scales(comparison, option))
+        return hourly_cost(comparison, option, error);
+    return horizon_yearly_cost(comparison, key_of(comparison, option, error)) * HOUR / YEAR;
+}
+
 // Less than 0 if the first is cheaper. Where no price tells them apart from the scenario as it is,
 // the smaller cluster counts as the cheaper, as in a plan.
 static int compare_costs(struct comparison *comparison, size_t option, size_t other,
@@ -177,8 +191,8 @@ static int compare_costs(struct comparison *comparison, size_t option, size_t ot
 {
     static const char *const SIZES[] = {"cluster.gpus", "cluster.cpus"};
 
-    int order = compare_amounts(hourly_cost(comparison, option, error),
-                                hourly_cost(comparison, other, error));
+    int order = compare_amounts(deciding_cost(comparison, option, error),
+                                deciding_cost(comparison, other, error));
     if (order == 0)
         order = compare_amounts(purchase_of(comparison, option), purchase_of(comparison, other));
     if (order != 0 || !adds_unpriced_hardware(comparison, option))
@@ -228,8 +242,9 @@ size_t comparison_choose(struct comparison *comparison, struct speed_error error
         if (option == excluded || !option_is_within_budget(comparison, option))
             continue;
 
-        // An option that cannot win need not be simulated at another speed.
-        bool is_dearer = best != NO_OPTION && compare_costs(comparison, option, best, error) > 0;
+        // A fixed cluster that cannot win need not be simulated at another speed.
+        bool is_dearer = best != NO_OPTION && !option_scales(comparison, option) &&
+                         compare_costs(comparison, option, best, error) > 0;
         if (is_dearer && comparison_has_goals(comparison))
             continue;
 

@@ -17,12 +17,15 @@ static bool differs_by_noise(const json_t *option, const char *figure)
 // The figure by which the option lost, if all that speaks against it is within the noise; or NULL.
 static const char *doubtful_figure(const json_t *option, const json_t *best)
 {
+    const char *cost = YEARLY_COST_FIGURE;
+    if (json_find(option, HORIZON_COST_FIGURE))
+        cost = HORIZON_COST_FIGURE;
+
     const char *figure = NULL;
-    double extra = figure_get(option, YEARLY_COST_FIGURE) - figure_get(best, YEARLY_COST_FIGURE);
-    if (round(extra) > 0) {
-        if (!differs_by_noise(option, YEARLY_COST_FIGURE))
+    if (round(figure_get(option, cost) - figure_get(best, cost)) > 0) {
+        if (!differs_by_noise(option, cost))
             return NULL;
-        figure = YEARLY_COST_FIGURE;
+        figure = cost;
     }
 
     size_t index;

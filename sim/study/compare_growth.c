@@ -20,7 +20,7 @@ bool comparison_has_growth(const struct comparison *comparison)
     return comparison->study->first.yearly_growth > 0 && comparison->study->goals.count > 0;
 }
 
-static struct point_key key_after(const struct study *study, struct point_key key, int64_t tenths)
+struct point_key key_after_growth(const struct study *study, struct point_key key, int64_t tenths)
 {
     key.growth = pow(1 + study->first.yearly_growth, (double)tenths / TENTHS_PER_YEAR);
     return key;
@@ -54,7 +54,7 @@ static bool follow_search(const struct comparison *comparison, struct point_key 
         if (failing > limit)
             tenths = min_i64(passing + TENTHS_PER_YEAR, limit);
 
-        *needed = key_after(comparison->study, key, tenths);
+        *needed = key_after_growth(comparison->study, key, tenths);
         const json_t *summary = point_cache_find(&comparison->cache, *needed);
         if (!summary)
             return false;
@@ -99,7 +99,7 @@ json_t *growth_curve(const struct comparison *comparison, size_t option)
 {
     json_t *curve = json_array();
     for (int64_t tenths = 0; tenths <= max_tenths(comparison->study); tenths++) {
-        struct point_key key = key_after(comparison->study, option_key(option), tenths);
+        struct point_key key = key_after_growth(comparison->study, option_key(option), tenths);
         const json_t *summary = point_cache_find(&comparison->cache, key);
         if (!summary)
             continue;

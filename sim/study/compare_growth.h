@@ -24,6 +24,9 @@ void lifespan_put(json_t *object, struct lifespan lifespan);
 // Whether there is a growth, and a goal that it could outrun.
 bool comparison_has_growth(const struct comparison *comparison);
 
+// The same point, with the workload as it is after so many tenths of a year.
+struct point_key key_after_growth(const struct study *study, struct point_key key, int64_t tenths);
+
 // For an option that meets the goals with the workload as it is. It simulates what it needs.
 struct lifespan growth_search(struct comparison *comparison, struct point_key key);
 

@@ -5,6 +5,7 @@
 #include "base/util/date.h"
 #include "sim/study/compare_choice.h"
 #include "sim/study/compare_growth.h"
+#include "sim/study/compare_horizon.h"
 
 enum { DAY_TEXT_LENGTH = sizeof "2026-03-31" - 1 };
 
@@ -77,6 +78,25 @@ static void add_costs(struct comparison *comparison, size_t option, json_t *summ
                     option_figure(comparison, option, NO_SPEED_ERROR, YEARLY_COST_FIGURE));
 }
 
+// The option's `lasts` must have been added.
+static bool lasts_until_horizon(const struct comparison *comparison, const json_t *summary)
+{
+    return comparison->horizon > 0 &&
+           figure_get(summary, LASTS_FIGURE) >= (double)comparison->horizon;
+}
+
+static void add_horizon_cost(struct comparison *comparison, size_t option, size_t best,
+                             json_t *summary)
+{
+    json_put_number(json_put(summary, "over_horizon", json_object()), YEARLY_COST_FIGURE,
+                    horizon_yearly_cost(comparison, option_key(option)));
+
+    json_t *differences = json_find(summary, "versus_best.differences");
+    if (differences)
+        json_put(differences, HORIZON_COST_FIGURE,
+                 horizon_cost_difference(comparison, option, best));
+}
+
 // Adds the verdicts on the option's own figures to those on its runs.
 static void add_option_verdicts(const struct comparison *comparison, json_t *summary)
 {
@@ -116,5 +136,7 @@ json_t *option_describe(struct comparison *comparison, size_t option, size_t bes
     if (best != NO_OPTION && option != best)
         json_put(summary, "versus_best",
                  json_pack("{so}", "differences", option_differences(comparison, option, best)));
+    if (lasts_until_horizon(comparison, summary))
+        add_horizon_cost(comparison, option, best, summary);
     return summary;
 }

@@ -13,6 +13,8 @@
 #define LASTS_FIGURE "lasts"
 #define COST_FIGURE "cost"
 
+#define HORIZON_COST_FIGURE "over_horizon.cost_per_year"
+
 struct comparison {
     struct study *study;
     struct point_cache cache;
@@ -21,6 +23,7 @@ struct comparison {
 
     json_t *hardware;   // a list with what hardware_of_option gives for each option
     double cost_period; // in seconds
+    int64_t horizon;    // in years; see compare_horizon.h
 
     // The least of any option within the budget.
     double least_unserved; // jobs that are rejected, or would wait for ever

@@ -347,6 +347,8 @@ json_t *plan_find_answer(struct study *study, struct points *tried, struct error
     }
 
     json_t *summary = study_heading(study, "plan");
+    if (rents)
+        json_put_number(summary, "growth_per_year", study->first.yearly_growth);
     add_answer(&grid, summary);
     if (!grid.cache.failed)
         add_tried_points(&grid, summary, tried);

@@ -1,5 +1,7 @@
 #include "sim/study/point_cache.h"
 
+#include "base/util/memory.h"
+
 struct point_cache point_cache_init(struct study *study, struct error *error)
 {
     return (struct point_cache){
@@ -91,6 +93,13 @@ const json_t *point_cache_find(const struct point_cache *cache, struct point_key
 {
     const struct cached_point *entry = find_entry(cache, key);
     return entry ? entry->summary : NULL;
+}
+
+size_t point_cache_runs_index(const struct point_cache *cache, struct point_key key)
+{
+    const struct cached_point *entry = find_entry(cache, key);
+    INVARIANT(entry);
+    return entry->runs_index;
 }
 
 json_t *point_cache_differences(const struct point_cache *cache, struct point_key key,

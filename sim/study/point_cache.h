@@ -54,6 +54,9 @@ const json_t *point_cache_get(struct point_cache *cache, struct point_key key);
 // The summary of a point if it is known, or else NULL. The cache owns it.
 const json_t *point_cache_find(const struct point_cache *cache, struct point_key key);
 
+// Where a point that is known has its runs in the cache's `runs`.
+size_t point_cache_runs_index(const struct point_cache *cache, struct point_key key);
+
 // As points_differences; NULL unless both points are known.
 json_t *point_cache_differences(const struct point_cache *cache, struct point_key key,
                                 struct point_key other);

@@ -243,6 +243,24 @@ json_t *points_differences(const struct points *points, size_t index, size_t oth
     return differences;
 }
 
+json_t *points_weighted_difference(const struct points *points, const char *figure,
+                                   const struct weighted_point *terms, size_t count)
+{
+    double *sums = memory_zeroed(points->replications, sizeof *sums);
+    bool is_random = false;
+    for (size_t term = 0; term < count; term++) {
+        json_t *runs = parse_runs(points, terms[term].index);
+        for (size_t run = 0; run < json_array_size(runs); run++)
+            sums[run] += terms[term].weight * summary_figure(json_array_get(runs, run), figure);
+        json_decref(runs);
+        is_random |= is_random_point(&points->list.items[terms[term].index]);
+    }
+
+    json_t *difference = describe_differences(sums, points->replications, is_random);
+    free(sums);
+    return difference;
+}
+
 json_t *points_summary(const struct points *points, struct goals goals, bool compares)
 {
     json_t *summaries = json_array();

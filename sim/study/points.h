@@ -57,5 +57,14 @@ json_t *points_summary(const struct points *points, struct goals goals, bool com
 json_t *points_differences(const struct points *points, size_t index, size_t other,
                            struct goals goals);
 
+struct weighted_point {
+    size_t index;
+    double weight; // negative on the side that is subtracted
+};
+
+// The same for one figure, between two weighted sums of points. It is a new object.
+json_t *points_weighted_difference(const struct points *points, const char *figure,
+                                   const struct weighted_point *terms, size_t count);
+
 // Writes sweep.csv: a row for each run, and a column for each figure that any run has.
 void points_write_csv(const struct points *points, FILE *file);

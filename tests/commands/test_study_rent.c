@@ -224,6 +224,20 @@ TEST(work_that_is_left_when_the_clock_stops_is_no_saving)
                 1e-3);
 }
 
+TEST(stopping_the_clock_does_not_make_the_rent_lower)
+{
+    // Twenty nodes are busy from the 20th hour on, and fewer before.
+    write_file("s.yaml", OWNED_AND_RENTED
+               "workload: {w: {count: 500, arrivals: {every: 1h}, runtime: 20h}}\n");
+    json_t *sweep = summary_of("sweep", "--until 50h --vary cluster.owned.nodes=0");
+    assert_near(point_figure(sweep, 0, "cost_per_year") / HOURS_PER_YEAR, 20 * 10, 0.5);
+
+    // A job that outlasts the measured time needs one node, however long it is.
+    write_file("s.yaml", OWNED_AND_RENTED "workload: {w: {count: 1, runtime: 300d}}\n");
+    sweep = summary_of("sweep", "--until 50h --vary cluster.owned.nodes=0");
+    assert_near(point_figure(sweep, 0, "cost_per_year") / HOURS_PER_YEAR, 10, 1e-6);
+}
+
 TEST(a_warm_up_does_not_make_the_rent_higher)
 {
     // Twenty nodes are busy at all times, and each job lasts a fifth of the time that is measured.
@@ -249,6 +263,45 @@ TEST(a_comparison_counts_what_is_paid_however_slow_another_option_is)
     assert_near(json_number_at(as_is, "cost_per_year") / HOURS_PER_YEAR, 25, 0.7);
     assert_near(json_number_at(as_is, "cost"), 40 * 25 * 10, 1e-6);
     assert_near(json_number_at(as_is, "pools.rented.cost"), 40 * 25 * 10, 1e-6);
+}
+
+static double hourly_cost_over_horizon(const json_t *comparison, const char *option)
+{
+    const char *path = text_of("options.%s.over_horizon.cost_per_year", option);
+    return json_number_at(comparison, path) / HOURS_PER_YEAR;
+}
+
+// The work keeps 4 nodes busy now, 8 in a year and 16 in two. With 4 owned nodes an hour then costs
+// 16, 56 and 136; with 8 it costs 32, 32 and 112.
+TEST(a_comparison_ranks_rent_by_its_mean_as_the_work_grows)
+{
+    write_file("s.yaml",
+               OWNED_AND_RENTED "growth: 100%/y\n"
+                                "workload: {w: {for: 400h, arrivals: {every: 1h}, runtime: 4h}}\n"
+                                "options:\n"
+                                "  four: {cluster.owned.nodes: 4}\n"
+                                "  eight: {cluster.owned.nodes: 8}\n");
+    const char *options = "--goal 'wait.mean<1m' --set cluster.rented.autoscale.max=20";
+
+    json_t *comparison = summary_of("compare", options);
+
+    assert_near(json_number_at(comparison, "horizon"), 2, 0);
+    assert_near(hourly_cost_over_horizon(comparison, "as is"), 90, 1);
+    assert_near(hourly_cost_over_horizon(comparison, "four"), 66, 1);
+    assert_near(hourly_cost_over_horizon(comparison, "eight"), 52, 1);
+    assert_string_equal(json_text(comparison, "best"), "eight");
+    const char *said = shell(0, "headroom compare s.yaml %s", options).out;
+    assert_contains(said, "Choose \"eight\"");
+    assert_contains(said, "the mean cost over 2 years decides");
+
+    // Nothing is known of the time after the nodes that are bought wear out.
+    comparison = summary_of("compare", text_of("%s --set cluster.owned.purchase_price=1 "
+                                               "--set cluster.owned.lifetime=1y",
+                                               options));
+    assert_near(json_number_at(comparison, "horizon"), 1, 0);
+
+    assert_contains(shell(0, "headroom plan s.yaml --vary cluster.owned.nodes=0..8").out,
+                    "leaves `growth` out");
 }
 
 TEST(a_slower_rented_pool_costs_more_in_the_speed_margin)
@@ -302,8 +355,10 @@ int main(void)
         SANDBOXED(a_sweep_with_a_goal_takes_the_least_paid_and_not_the_lowest_list_price),
         SANDBOXED(a_cluster_is_no_cheaper_for_taking_longer_over_a_burst),
         SANDBOXED(work_that_is_left_when_the_clock_stops_is_no_saving),
+        SANDBOXED(stopping_the_clock_does_not_make_the_rent_lower),
         SANDBOXED(a_warm_up_does_not_make_the_rent_higher),
         SANDBOXED(a_comparison_counts_what_is_paid_however_slow_another_option_is),
+        SANDBOXED(a_comparison_ranks_rent_by_its_mean_as_the_work_grows),
         SANDBOXED(a_slower_rented_pool_costs_more_in_the_speed_margin),
         SANDBOXED(a_comparison_recommends_nothing_on_a_difference_within_the_noise),
         SANDBOXED(the_built_in_scenario_answers_with_a_plot),
