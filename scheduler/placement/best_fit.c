@@ -10,4 +10,5 @@ static void offer_nodes(struct node_search *search, void *state)
         entry = search_next_entry(search, entry);
 }
 
-const struct placement_rule PLACEMENT_BEST_FIT = {.offer = offer_nodes};
+const struct placement_rule PLACEMENT_BEST_FIT = {.offer = offer_nodes,
+                                                  .prefers_fixed_pools = true};

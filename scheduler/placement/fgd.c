@@ -98,4 +98,5 @@ const struct placement_rule PLACEMENT_FGD = {
     .create = create,
     .destroy = by_waste_destroy,
     .learn = by_waste_learn,
+    .prefers_fixed_pools = true,
 };

@@ -36,4 +36,5 @@ static void offer_nodes(struct node_search *search, void *state)
     }
 }
 
-const struct placement_rule PLACEMENT_FIRST_FIT = {.offer = offer_nodes};
+const struct placement_rule PLACEMENT_FIRST_FIT = {.offer = offer_nodes,
+                                                   .prefers_fixed_pools = true};

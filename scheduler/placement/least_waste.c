@@ -227,4 +227,5 @@ const struct placement_rule PLACEMENT_LEAST_WASTE = {
     .create = create,
     .destroy = by_waste_destroy,
     .learn = by_waste_learn,
+    .prefers_fixed_pools = true,
 };

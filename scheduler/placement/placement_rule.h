@@ -27,6 +27,9 @@ struct placement_rule {
     // It chooses among racks by itself. For other rules the placer keeps a job to few racks.
     bool chooses_racks;
 
+    // See fixed_first.h. The schedulers that other rules follow know nothing of what is paid for.
+    bool prefers_fixed_pools;
+
     bool reads_scoring; // that of the search
 };
 

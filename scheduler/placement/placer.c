@@ -1,6 +1,7 @@
 #include "scheduler/placement/placer.h"
 
 #include "base/util/memory.h"
+#include "scheduler/placement/fixed_first.h"
 #include "scheduler/placement/idle_first.h"
 #include "scheduler/placement/racks.h"
 
@@ -11,6 +12,8 @@ void placer_init(struct placer *placer, const struct placement_rule *rule,
     *placer = (struct placer){.rule = rule, .fitter = fitter};
     search_init(&placer->search, nodes);
     placer->search.scoring = scoring;
+    placer->prefers_fixed_pools =
+        rule->prefers_fixed_pools && fixed_first_applies(nodes->catalog->cluster);
     if (rule->create)
         placer->rule_state = rule->create(nodes);
 }
@@ -20,6 +23,7 @@ void placer_free(struct placer *placer)
     if (placer->rule->destroy)
         placer->rule->destroy(placer->rule_state);
     search_free(&placer->search);
+    overlay_free(&placer->overlay);
     arena_free(&placer->arena);
 }
 
@@ -177,6 +181,9 @@ static void choose_nodes(struct placer *placer, struct shape *shape)
         search->shape = on_idle;
         search->gang.shape = on_idle;
     }
+
+    if (placer->prefers_fixed_pools)
+        fixed_first_narrow_view(search, &placer->overlay);
 
     if (may_span_racks(search) && !placer->rule->chooses_racks && !try_one_rack(search))
         place_on_few_racks(search);

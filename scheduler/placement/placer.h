@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scheduler/nodes/fit.h"
+#include "scheduler/nodes/overlay.h"
 #include "scheduler/placement/placement_rule.h"
 
 struct placer {
@@ -11,6 +12,9 @@ struct placer {
     struct fitter *fitter;
     struct node_search search;
     struct arena arena; // for copies of shapes
+
+    bool prefers_fixed_pools; // the rule does, and the cluster has other pools too
+    struct overlay overlay;   // for that
 };
 
 struct placement_request {

@@ -47,4 +47,8 @@ static bool is_random(size_t node_count)
     return true;
 }
 
-const struct placement_rule PLACEMENT_RANDOM = {.offer = offer_nodes, .is_random = is_random};
+const struct placement_rule PLACEMENT_RANDOM = {
+    .offer = offer_nodes,
+    .is_random = is_random,
+    .prefers_fixed_pools = true,
+};

@@ -20,4 +20,4 @@ static void offer_nodes(struct node_search *search, void *state)
     }
 }
 
-const struct placement_rule PLACEMENT_SPREAD = {.offer = offer_nodes};
+const struct placement_rule PLACEMENT_SPREAD = {.offer = offer_nodes, .prefers_fixed_pools = true};

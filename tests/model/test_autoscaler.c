@@ -77,6 +77,24 @@ TEST(a_job_takes_whichever_room_comes_first)
                "n1 10-310");
 }
 
+// The pool that scales is listed first, and its node is up and half full.
+TEST(a_job_prefers_a_fixed_node_so_that_the_rented_one_can_go)
+{
+    const char *rules[] = {"first-fit", "best-fit", "spread", "random", "fgd", "least-waste"};
+    for (size_t index = 0; index < LENGTH(rules); index++)
+        expect_under(text_of("{placement: %s}", rules[index]),
+                     text_of("%s, " OWN, cloud("cloud", 1, "gpus: 4")),
+                     "{runtime: 150}, {gpus: 2}, {gpus: 2, submit: 160, runtime: 500}",
+                     "0-150 n1, 100-200 n0, 160-660 n1", "n0 0-400");
+}
+
+TEST(a_gang_takes_only_the_rented_nodes_that_it_needs)
+{
+    expect_run(text_of("%s, " OWN, cloud("cloud", 2, "gpus: 4")),
+               "{tasks: 3}, {tasks: 2, submit: 250, runtime: 500}",
+               "100-200 n0 n1 n2, 250-750 n0 n2", "n0 0-, n1 0-400");
+}
+
 TEST(the_node_of_a_job_that_has_started_elsewhere_serves_the_next)
 {
     expect_run(own_and_cloud(4), "{runtime: 50}, {submit: 10}, {submit: 60}",
@@ -233,6 +251,8 @@ int main(void)
         SANDBOXED(a_pool_begins_with_its_minimum_and_keeps_it),
         SANDBOXED(jobs_share_a_node_that_is_still_booting),
         SANDBOXED(a_job_takes_whichever_room_comes_first),
+        SANDBOXED(a_job_prefers_a_fixed_node_so_that_the_rented_one_can_go),
+        SANDBOXED(a_gang_takes_only_the_rented_nodes_that_it_needs),
         SANDBOXED(the_node_of_a_job_that_has_started_elsewhere_serves_the_next),
         SANDBOXED(a_gang_gets_only_the_nodes_that_it_lacks_and_keeps_the_others_meanwhile),
         SANDBOXED(an_idle_node_stays_for_a_gang_that_waits_for_a_boot),
