@@ -1,20 +1,5 @@
-// The cheapest set of nodes for a queue is a covering problem, and this is the usual greedy answer.
-// It takes one node at a time: the one whose price is lowest for the worth of the tasks that it
-// would hold, this job's and those of the others that wait. A task is worth what it costs on the
-// pool where it is cheapest, once a node is full of such tasks.
+// It takes one new node at a time, from the pool whose next node is worth most for its price.
 #include "scheduler/scaling/room_search.h"
-
-#include <math.h>
-
-#include "base/util/memory.h"
-#include "scheduler/scaling/demand.h"
-
-// So many classes of other waiting jobs count towards a node's worth.
-enum { MAX_CLASSES_WEIGHED = 32 };
-
-// Of nodes that have the same price, or none, the smaller is the cheaper.
-#define PRICE_OF_A_GPU 1e-6
-#define PRICE_OF_A_CPU 1e-9
 
 void room_search_init(struct room_search *search, const struct claims *claims)
 {
@@ -22,13 +7,7 @@ void room_search_init(struct room_search *search, const struct claims *claims)
     const struct autoscaler *autoscaler = claims->autoscaler;
     struct arena *arena = &search->arena;
     search->cursors = arena_zeroed(arena, autoscaler->pools.count, sizeof *search->cursors);
-    search->devices = arena_zeroed(arena, NODE_ALLOC_MAX_ENTRIES, sizeof *search->devices);
-
-    size_t pools = autoscaler->cluster->pools.count;
-    search->trial_by_pool = arena_zeroed(arena, pools, sizeof *search->trial_by_pool);
-    for (size_t pool = 0; pool < pools; pool++)
-        search->trial_by_pool[pool] =
-            avail_clone(&claims->unclaimed_room.empty_by_pool[pool], arena);
+    node_worth_init(&search->worth, claims, arena);
 }
 
 void room_search_free(struct room_search *search)
@@ -47,15 +26,9 @@ static bool is_vetoed(const struct room_search *search, uint32_t node)
     return search->veto.applies(search->veto.context, node);
 }
 
-// An empty node, for a trial. There is one for each pool, and each call empties it again.
 static struct node_avail *empty_node(const struct room_search *search, uint32_t node)
 {
-    const struct nodes *nodes = &search->claims->unclaimed_room;
-    uint32_t pool = nodes->avail[node].pool;
-    struct node_avail *trial = &search->trial_by_pool[pool];
-    avail_copy(trial, &nodes->empty_by_pool[pool]);
-    trial->node = node;
-    return trial;
+    return node_worth_empty_node(&search->worth, node);
 }
 
 static bool has_slot_for_some_group(const struct room_search *search, uint32_t node)
@@ -116,92 +89,9 @@ static bool may_choose_more(const struct room_search *search)
     return most == 0 || autoscaler->launched + search->chosen < most;
 }
 
-// Which of them is the cheapest.
-
-static double price_of(const struct pool *pool)
-{
-    return pool_hourly_price(pool) + pool->gpus * PRICE_OF_A_GPU +
-           in_wholes(pool->cpus) * PRICE_OF_A_CPU;
-}
-
-static double worth_of_task(const struct room_search *search, const struct shape *part)
-{
-    const struct autoscaler *autoscaler = search->claims->autoscaler;
-    struct node_constraints storage;
-    struct shape anywhere = shape_on_any_node(part, &storage);
-
-    double worth = INFINITY;
-    for (size_t index = 0; index < autoscaler->pools.count; index++) {
-        const struct pool *pool = autoscaler->pools.items[index].spec;
-        const struct node_avail *empty =
-            &search->claims->unclaimed_room.empty_by_pool[pool->number];
-        int64_t slots = avail_slots(empty, &anywhere);
-        if (slots > 0)
-            worth = fmin(worth, price_of(pool) / (double)slots);
-    }
-    return worth;
-}
-
-// Puts up to so many tasks on the node, and returns their worth.
-static double fill(const struct room_search *search, struct node_avail *trial,
-                   const struct shape *part, int64_t tasks)
-{
-    tasks = min_i64(tasks, avail_slots(trial, part));
-    if (tasks <= 0)
-        return 0;
-
-    struct node_alloc alloc;
-    node_alloc_fill(&alloc, part, tasks, trial, trial, search->devices);
-    avail_take(trial, &alloc);
-    return (double)tasks * worth_of_task(search, part);
-}
-
-static double fill_with_jobs(const struct room_search *search, struct node_avail *trial,
-                             const struct shape *shape, int64_t jobs)
-{
-    int64_t min_slots = shape->max_nodes == 1 ? shape->tasks : 1;
-    double worth = 0;
-    for (; jobs > 0 && avail_slots(trial, shape) >= min_slots; jobs--)
-        worth += fill(search, trial, shape, shape->tasks);
-    return worth;
-}
-
-static double fill_with_other_jobs(const struct room_search *search, struct node_avail *trial)
-{
-    const struct claims *claims = search->claims;
-    const struct scheduler *scheduler = claims->autoscaler->scheduler;
-    uint32_t own_class = scheduler->queue.entries.items[search->ticket].job_class;
-
-    const struct shape *own = queue_shape_of(&scheduler->queue, search->ticket);
-    double worth = fill_with_jobs(search, trial, own, claims->by_class.items[own_class].count - 1);
-
-    size_t count = (size_t)min_i64((int64_t)claims->classes_unclaimed.count, MAX_CLASSES_WEIGHED);
-    for (size_t index = 0; index < count; index++) {
-        uint32_t number = claims->classes_unclaimed.items[index];
-        const struct unclaimed_jobs *jobs = &claims->by_class.items[number];
-        struct shape *shape = queue_shape_of(&scheduler->queue, jobs->first);
-        if (number != own_class &&
-            demand_may_start(scheduler, shape, shape, claims->autoscaler->now))
-            worth += fill_with_jobs(search, trial, shape, jobs->count);
-    }
-    return worth;
-}
-
-// `lacking` has the tasks that the job has yet to find room for, by its groups.
-static double worth_of_node(const struct room_search *search, uint32_t node, const int64_t *lacking)
-{
-    struct node_avail *trial = empty_node(search, node);
-    double worth = 0;
-    for (const struct shape *group = search->part; group; group = group->next_group)
-        worth += fill(search, trial, group, lacking[group->part - search->part->part]);
-
-    if (worth == 0)
-        return 0;
-    return worth + fill_with_other_jobs(search, trial);
-}
-
-// The index of a pool; NO_INDEX if none has a node of any use.
-static uint32_t cheapest_pool(const struct room_search *search, const int64_t *lacking)
+// The index of a pool; NO_INDEX if none has a node of any use. `by_group` is as in struct
+// lacking_tasks.
+static uint32_t cheapest_pool(const struct room_search *search, const int64_t *by_group)
 {
     const struct autoscaler *autoscaler = search->claims->autoscaler;
     if (!may_choose_more(search))
@@ -209,15 +99,16 @@ static uint32_t cheapest_pool(const struct room_search *search, const int64_t *l
     if (autoscaler->pools.count == 1)
         return search->cursors[0].node == NO_INDEX ? NO_INDEX : 0;
 
+    struct lacking_tasks lacking = {
+        .ticket = search->ticket, .part = search->part, .by_group = by_group};
     uint32_t best = NO_INDEX;
-    double best_worth = 0; // for each unit of price
+    double best_worth = 0;
     for (uint32_t index = 0; index < autoscaler->pools.count; index++) {
         uint32_t node = search->cursors[index].node;
         if (node == NO_INDEX)
             continue;
 
-        double price = price_of(autoscaler->pools.items[index].spec);
-        double worth = worth_of_node(search, node, lacking) / price;
+        double worth = node_worth_for_price(&search->worth, node, lacking);
         if (worth > best_worth) {
             best = index;
             best_worth = worth;

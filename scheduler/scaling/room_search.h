@@ -2,7 +2,7 @@
 // and then on the cheapest nodes that could be launched.
 #pragma once
 
-#include "scheduler/scaling/claims.h"
+#include "scheduler/scaling/node_worth.h"
 
 // Whether the job must keep off a node, whatever is free there.
 struct node_veto {
@@ -31,8 +31,7 @@ struct room_search {
     struct gang gang;
     struct bundle_placer bundle_placer;
     struct overlay overlay;
-    struct node_avail *trial_by_pool;
-    struct device_alloc *devices;
+    struct node_worth worth;
     struct arena arena;
 };
 

@@ -9,6 +9,7 @@
 #include "scheduler/planner/easy_reservation.h"
 #include "scheduler/queue/queue_walk.h"
 #include "scheduler/scaling/demand.h"
+#include "scheduler/scaling/idle_nodes.h"
 #include "scheduler/scaling/room_search.h"
 
 // A job behind one that finds no room may be shorter or ask for less memory. In each round, so many
@@ -238,42 +239,6 @@ static void plan_unclaimed_jobs(struct simple *simple)
         count_claims(simple, -1);
 }
 
-// Removing.
-
-// When the pool's first idle node is to go; NEVER if none is.
-static int64_t next_removal(const struct scaling_pool *pool)
-{
-    if (pool->launched <= pool->spec->autoscale.min || heap_is_empty(&pool->idle) ||
-        pool->idle_timeout == NEVER)
-        return NEVER;
-    return heap_min_key(&pool->idle) + pool->idle_timeout;
-}
-
-// A node that is claimed when its time comes stays, and leaves its pool's heap.
-static void remove_idle_nodes(struct simple *simple, struct scaling_pool *pool)
-{
-    struct autoscaler *autoscaler = simple->autoscaler;
-    while (next_removal(pool) <= autoscaler->now) {
-        uint32_t node = pool->nodes[heap_pop(&pool->idle).item];
-        if (simple->claims.by_node[node].count == 0)
-            autoscaler_remove(autoscaler, node);
-    }
-    autoscaler_ask_for_round(autoscaler, next_removal(pool));
-}
-
-// It returns to the heap once it has lost its claims.
-static void relist_released_nodes(struct simple *simple)
-{
-    const struct autoscaler *autoscaler = simple->autoscaler;
-    while (simple->claims.released_nodes.count > 0) {
-        uint32_t node = array_pop(&simple->claims.released_nodes);
-        uint32_t place = autoscaler->places[node];
-        int64_t idle_since = autoscaler_idle_since(autoscaler, node);
-        if (idle_since != NEVER)
-            heap_set(&autoscaler_pool_of(autoscaler, node)->idle, place, idle_since, place);
-    }
-}
-
 // The rule.
 
 // While every pool is at its maximum and no node is due to go, claims would decide nothing.
@@ -281,7 +246,8 @@ static bool may_launch_or_remove(const struct autoscaler *autoscaler)
 {
     for (size_t index = 0; index < autoscaler->pools.count; index++) {
         const struct scaling_pool *pool = &autoscaler->pools.items[index];
-        if (autoscaler_room(autoscaler, pool) > 0 || next_removal(pool) <= autoscaler->now)
+        if (autoscaler_room(autoscaler, pool) > 0 ||
+            idle_nodes_next_removal(pool) <= autoscaler->now)
             return true;
     }
     return false;
@@ -297,15 +263,15 @@ static void make_round(struct autoscaler *autoscaler, void *state)
         claims_update_node(claims, autoscaler->decisions.launches.items[index]);
     if (claims->claimed.count > 0)
         claims_catch_up(claims);
-    relist_released_nodes(simple);
+    idle_nodes_take_back_released(claims);
 
     if (claims->classes_unclaimed.count > 0 && may_launch_or_remove(autoscaler)) {
         claims_catch_up(claims);
         plan_unclaimed_jobs(simple);
-        relist_released_nodes(simple);
+        idle_nodes_take_back_released(claims);
     }
     for (size_t index = 0; index < autoscaler->pools.count; index++)
-        remove_idle_nodes(simple, &autoscaler->pools.items[index]);
+        idle_nodes_remove(autoscaler, claims, &autoscaler->pools.items[index]);
 }
 
 static void note_job(struct autoscaler *autoscaler, void *state, uint32_t ticket, bool has_joined)
@@ -333,7 +299,7 @@ static void change_scheduler(struct autoscaler *autoscaler, void *state)
     struct simple *simple = state;
     for (uint32_t node = 0; node < autoscaler->cluster->nodes.count; node++)
         array_push(&simple->claims.released_nodes, node);
-    relist_released_nodes(simple);
+    idle_nodes_take_back_released(&simple->claims);
 
     free_parts(simple);
     init(simple, autoscaler);

@@ -1,0 +1,32 @@
+#include "scheduler/scaling/idle_nodes.h"
+
+int64_t idle_nodes_next_removal(const struct scaling_pool *pool)
+{
+    if (pool->launched <= pool->spec->autoscale.min || heap_is_empty(&pool->idle) ||
+        pool->idle_timeout == NEVER)
+        return NEVER;
+    return heap_min_key(&pool->idle) + pool->idle_timeout;
+}
+
+void idle_nodes_remove(struct autoscaler *autoscaler, const struct claims *claims,
+                       struct scaling_pool *pool)
+{
+    while (idle_nodes_next_removal(pool) <= autoscaler->now) {
+        uint32_t node = pool->nodes[heap_pop(&pool->idle).item];
+        if (claims->by_node[node].count == 0)
+            autoscaler_remove(autoscaler, node);
+    }
+    autoscaler_ask_for_round(autoscaler, idle_nodes_next_removal(pool));
+}
+
+void idle_nodes_take_back_released(struct claims *claims)
+{
+    const struct autoscaler *autoscaler = claims->autoscaler;
+    while (claims->released_nodes.count > 0) {
+        uint32_t node = array_pop(&claims->released_nodes);
+        uint32_t place = autoscaler->places[node];
+        int64_t idle_since = autoscaler_idle_since(autoscaler, node);
+        if (idle_since != NEVER)
+            heap_set(&autoscaler_pool_of(autoscaler, node)->idle, place, idle_since, place);
+    }
+}

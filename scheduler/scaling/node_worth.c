@@ -1,0 +1,117 @@
+#include "scheduler/scaling/node_worth.h"
+
+#include <math.h>
+
+#include "scheduler/scaling/demand.h"
+
+// So many classes of other waiting jobs count towards a node's worth.
+enum { MAX_CLASSES_WEIGHED = 32 };
+
+// Of nodes that have the same price, or none, the smaller is the cheaper.
+#define PRICE_OF_A_GPU 1e-6
+#define PRICE_OF_A_CPU 1e-9
+
+void node_worth_init(struct node_worth *worth, const struct claims *claims, struct arena *arena)
+{
+    *worth = (struct node_worth){.claims = claims};
+    worth->devices = arena_zeroed(arena, NODE_ALLOC_MAX_ENTRIES, sizeof *worth->devices);
+
+    size_t pools = claims->autoscaler->cluster->pools.count;
+    worth->trial_by_pool = arena_zeroed(arena, pools, sizeof *worth->trial_by_pool);
+    for (size_t pool = 0; pool < pools; pool++)
+        worth->trial_by_pool[pool] =
+            avail_clone(&claims->unclaimed_room.empty_by_pool[pool], arena);
+}
+
+struct node_avail *node_worth_empty_node(const struct node_worth *worth, uint32_t node)
+{
+    const struct nodes *nodes = &worth->claims->unclaimed_room;
+    uint32_t pool = nodes->avail[node].pool;
+    struct node_avail *trial = &worth->trial_by_pool[pool];
+    avail_copy(trial, &nodes->empty_by_pool[pool]);
+    trial->node = node;
+    return trial;
+}
+
+static double price_of(const struct pool *pool)
+{
+    return pool_hourly_price(pool) + pool->gpus * PRICE_OF_A_GPU +
+           in_wholes(pool->cpus) * PRICE_OF_A_CPU;
+}
+
+static double worth_of_task(const struct node_worth *worth, const struct shape *part)
+{
+    const struct autoscaler *autoscaler = worth->claims->autoscaler;
+    struct node_constraints storage;
+    struct shape anywhere = shape_on_any_node(part, &storage);
+
+    double least = INFINITY;
+    for (size_t index = 0; index < autoscaler->pools.count; index++) {
+        const struct pool *pool = autoscaler->pools.items[index].spec;
+        const struct node_avail *empty = &worth->claims->unclaimed_room.empty_by_pool[pool->number];
+        int64_t slots = avail_slots(empty, &anywhere);
+        if (slots > 0)
+            least = fmin(least, price_of(pool) / (double)slots);
+    }
+    return least;
+}
+
+// Puts up to so many tasks on the node, and returns their worth.
+static double fill(const struct node_worth *worth, struct node_avail *trial,
+                   const struct shape *part, int64_t tasks)
+{
+    tasks = min_i64(tasks, avail_slots(trial, part));
+    if (tasks <= 0)
+        return 0;
+
+    struct node_alloc alloc;
+    node_alloc_fill(&alloc, part, tasks, trial, trial, worth->devices);
+    avail_take(trial, &alloc);
+    return (double)tasks * worth_of_task(worth, part);
+}
+
+static double fill_with_jobs(const struct node_worth *worth, struct node_avail *trial,
+                             const struct shape *shape, int64_t jobs)
+{
+    int64_t min_slots = shape->max_nodes == 1 ? shape->tasks : 1;
+    double sum = 0;
+    for (; jobs > 0 && avail_slots(trial, shape) >= min_slots; jobs--)
+        sum += fill(worth, trial, shape, shape->tasks);
+    return sum;
+}
+
+static double fill_with_other_jobs(const struct node_worth *worth, struct node_avail *trial,
+                                   uint32_t ticket)
+{
+    const struct claims *claims = worth->claims;
+    const struct scheduler *scheduler = claims->autoscaler->scheduler;
+    uint32_t own_class = scheduler->queue.entries.items[ticket].job_class;
+
+    const struct shape *own = queue_shape_of(&scheduler->queue, ticket);
+    double sum = fill_with_jobs(worth, trial, own, claims->by_class.items[own_class].count - 1);
+
+    size_t count = (size_t)min_i64((int64_t)claims->classes_unclaimed.count, MAX_CLASSES_WEIGHED);
+    for (size_t index = 0; index < count; index++) {
+        uint32_t number = claims->classes_unclaimed.items[index];
+        const struct unclaimed_jobs *jobs = &claims->by_class.items[number];
+        struct shape *shape = queue_shape_of(&scheduler->queue, jobs->first);
+        if (number != own_class &&
+            demand_may_start(scheduler, shape, shape, claims->autoscaler->now))
+            sum += fill_with_jobs(worth, trial, shape, jobs->count);
+    }
+    return sum;
+}
+
+double node_worth_for_price(const struct node_worth *worth, uint32_t node,
+                            struct lacking_tasks lacking)
+{
+    struct node_avail *trial = node_worth_empty_node(worth, node);
+    double sum = 0;
+    for (const struct shape *group = lacking.part; group; group = group->next_group)
+        sum += fill(worth, trial, group, lacking.by_group[group->part - lacking.part->part]);
+    if (sum == 0)
+        return 0;
+
+    sum += fill_with_other_jobs(worth, trial, lacking.ticket);
+    return sum / price_of(cluster_pool_of(worth->claims->autoscaler->cluster, node));
+}
