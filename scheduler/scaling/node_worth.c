@@ -23,6 +23,16 @@ void node_worth_init(struct node_worth *worth, const struct claims *claims, stru
             avail_clone(&claims->unclaimed_room.empty_by_pool[pool], arena);
 }
 
+void node_worth_free(struct node_worth *worth)
+{
+    array_free(&worth->known_tasks);
+}
+
+void node_worth_forget_tasks(struct node_worth *worth)
+{
+    worth->known_tasks.count = 0;
+}
+
 struct node_avail *node_worth_empty_node(const struct node_worth *worth, uint32_t node)
 {
     const struct nodes *nodes = &worth->claims->unclaimed_room;
@@ -39,7 +49,7 @@ static double price_of(const struct pool *pool)
            in_wholes(pool->cpus) * PRICE_OF_A_CPU;
 }
 
-static double worth_of_task(const struct node_worth *worth, const struct shape *part)
+static double least_price_of_task(const struct node_worth *worth, const struct shape *part)
 {
     const struct autoscaler *autoscaler = worth->claims->autoscaler;
     struct node_constraints storage;
@@ -56,9 +66,21 @@ static double worth_of_task(const struct node_worth *worth, const struct shape *
     return least;
 }
 
+static double worth_of_task(struct node_worth *worth, const struct shape *part)
+{
+    for (size_t index = 0; index < worth->known_tasks.count; index++) {
+        if (worth->known_tasks.items[index].part == part)
+            return worth->known_tasks.items[index].worth;
+    }
+
+    struct task_worth task = {.part = part, .worth = least_price_of_task(worth, part)};
+    array_push(&worth->known_tasks, task);
+    return task.worth;
+}
+
 // Puts up to so many tasks on the node, and returns their worth.
-static double fill(const struct node_worth *worth, struct node_avail *trial,
-                   const struct shape *part, int64_t tasks)
+static double fill(struct node_worth *worth, struct node_avail *trial, const struct shape *part,
+                   int64_t tasks)
 {
     tasks = min_i64(tasks, avail_slots(trial, part));
     if (tasks <= 0)
@@ -70,7 +92,7 @@ static double fill(const struct node_worth *worth, struct node_avail *trial,
     return (double)tasks * worth_of_task(worth, part);
 }
 
-static double fill_with_jobs(const struct node_worth *worth, struct node_avail *trial,
+static double fill_with_jobs(struct node_worth *worth, struct node_avail *trial,
                              const struct shape *shape, int64_t jobs)
 {
     int64_t min_slots = shape->max_nodes == 1 ? shape->tasks : 1;
@@ -80,7 +102,7 @@ static double fill_with_jobs(const struct node_worth *worth, struct node_avail *
     return sum;
 }
 
-static double fill_with_other_jobs(const struct node_worth *worth, struct node_avail *trial,
+static double fill_with_other_jobs(struct node_worth *worth, struct node_avail *trial,
                                    uint32_t ticket)
 {
     const struct claims *claims = worth->claims;
@@ -102,8 +124,7 @@ static double fill_with_other_jobs(const struct node_worth *worth, struct node_a
     return sum;
 }
 
-double node_worth_for_price(const struct node_worth *worth, uint32_t node,
-                            struct lacking_tasks lacking)
+double node_worth_for_price(struct node_worth *worth, uint32_t node, struct lacking_tasks lacking)
 {
     struct node_avail *trial = node_worth_empty_node(worth, node);
     double sum = 0;

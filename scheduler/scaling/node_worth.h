@@ -7,8 +7,16 @@
 
 #include "scheduler/scaling/claims.h"
 
+struct task_worth {
+    const struct shape *part;
+    double worth;
+};
+
 struct node_worth {
     const struct claims *claims;
+
+    // Each takes a look at every pool, and is asked for by every pool.
+    ARRAY(struct task_worth) known_tasks;
 
     // Scratch.
     struct node_avail *trial_by_pool;
@@ -24,11 +32,14 @@ struct lacking_tasks {
 
 // The claims are borrowed, and the scratch lives in the arena.
 void node_worth_init(struct node_worth *worth, const struct claims *claims, struct arena *arena);
+void node_worth_free(struct node_worth *worth);
+
+// Call it for each new job, so that few tasks are remembered.
+void node_worth_forget_tasks(struct node_worth *worth);
 
 // The node with no job, for a trial. There is one for each pool, and each call empties it again.
 struct node_avail *node_worth_empty_node(const struct node_worth *worth, uint32_t node);
 
 // For each unit of the node's price. It counts the tasks that the job lacks, and then those of
 // other jobs that have no claim. It is 0 if the node holds none of the job's.
-double node_worth_for_price(const struct node_worth *worth, uint32_t node,
-                            struct lacking_tasks lacking);
+double node_worth_for_price(struct node_worth *worth, uint32_t node, struct lacking_tasks lacking);

@@ -16,6 +16,7 @@ void room_search_free(struct room_search *search)
     gang_free(&search->gang);
     bundle_placer_free(&search->bundle_placer);
     overlay_free(&search->overlay);
+    node_worth_free(&search->worth);
     arena_free(&search->arena);
 }
 
@@ -91,7 +92,7 @@ static bool may_choose_more(const struct room_search *search)
 
 // The index of a pool; NO_INDEX if none has a node of any use. `by_group` is as in struct
 // lacking_tasks.
-static uint32_t cheapest_pool(const struct room_search *search, const int64_t *by_group)
+static uint32_t cheapest_pool(struct room_search *search, const int64_t *by_group)
 {
     const struct autoscaler *autoscaler = search->claims->autoscaler;
     if (!may_choose_more(search))
@@ -255,6 +256,7 @@ bool room_search_run(struct room_search *search, uint32_t ticket, const struct s
     search->ticket = ticket;
     search->part = part;
     search->veto = veto;
+    node_worth_forget_tasks(&search->worth);
     if (shape_is_placed_by_fit(part))
         return search_bundles(search);
     return search_gang(search);
