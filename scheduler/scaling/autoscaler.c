@@ -33,6 +33,11 @@ static void note_allocation(void *context, const struct running_job *job, int32_
 {
     struct autoscaler *autoscaler = context;
     autoscaler->changes++;
+
+    // If it returns to the queue, it waits anew.
+    if (job->ticket < autoscaler->dated_jobs.count)
+        autoscaler->dated_jobs.items[job->ticket] = 0;
+
     for (size_t index = 0; index < job->allocation.nodes.count; index++) {
         uint32_t node = job->allocation.nodes.items[index].node;
         if (!autoscaler_pool_of(autoscaler, node))
@@ -157,6 +162,7 @@ void autoscaler_destroy(struct autoscaler *autoscaler)
     }
     array_free(&autoscaler->pools);
     array_free(&autoscaler->queued_at);
+    array_free(&autoscaler->dated_jobs);
     array_free(&autoscaler->newly_queued);
     array_free(&autoscaler->decisions.launches);
     array_free(&autoscaler->decisions.removals);
@@ -297,14 +303,21 @@ static void make_round(struct autoscaler *autoscaler)
         autoscaler_ask_for_round(autoscaler, autoscaler->now);
 }
 
-// The queue does not know the time, but a job joins it in the instant of the next update.
+// The queue does not know the time, but a job joins it in the instant of the next update. One
+// that has only moved to another variant of its shape keeps its time.
 static void date_new_jobs(struct autoscaler *autoscaler)
 {
     while (autoscaler->newly_queued.count > 0) {
         uint32_t ticket = array_pop(&autoscaler->newly_queued);
-        while (autoscaler->queued_at.count <= ticket)
+        while (autoscaler->queued_at.count <= ticket) {
             array_push(&autoscaler->queued_at, 0);
-        autoscaler->queued_at.items[ticket] = autoscaler->now;
+            array_push(&autoscaler->dated_jobs, 0);
+        }
+
+        uint64_t job = queue_sequence_of(&autoscaler->scheduler->queue, ticket) + 1;
+        if (autoscaler->dated_jobs.items[ticket] != job)
+            autoscaler->queued_at.items[ticket] = autoscaler->now;
+        autoscaler->dated_jobs.items[ticket] = job;
     }
 }
 

@@ -64,8 +64,9 @@ struct autoscaler {
     struct node_use *uses;            // by node
     uint32_t launched;                // in all the pools
 
-    ARRAY(int64_t) queued_at; // by ticket: when a waiting job joined the queue
-    number_list newly_queued; // the tickets for which that is yet to be set
+    ARRAY(int64_t) queued_at;   // by ticket: when a waiting job joined the queue
+    ARRAY(uint64_t) dated_jobs; // by ticket: the sequence of the job that this is for, plus 1; or 0
+    number_list newly_queued;   // the tickets for which that is yet to be set
 
     int64_t now;
     int64_t last_round;

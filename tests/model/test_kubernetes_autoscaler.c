@@ -42,6 +42,15 @@ TEST(a_pod_with_gpus_must_be_thirty_seconds_old)
                    "n0 40-, n1 90-", "140-640 n0, 190-290 n1");
 }
 
+// The scheduler looks at the pod anew whenever another pool's maintenance comes or goes.
+TEST(a_pod_keeps_its_age_while_reservations_come_and_go)
+{
+    expect_scaling(
+        play_run(SCENARIO(GPU_POOL ", other: {cpus: 8, maintenance: [{at: 7, for: 2, every: 25}]}",
+                          "", JOBS("{gpus: 8, runtime: 5, limit: 10}"))),
+        "n0 30-", "130-135 n0");
+}
+
 // The pod without GPUs waits for that too. Then the pool that wastes less of its CPUs goes first.
 TEST(one_pool_grows_in_a_scan)
 {
@@ -231,6 +240,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pod_must_be_two_seconds_old_at_a_scan),
         cmocka_unit_test(a_pod_with_gpus_must_be_thirty_seconds_old),
+        cmocka_unit_test(a_pod_keeps_its_age_while_reservations_come_and_go),
         cmocka_unit_test(one_pool_grows_in_a_scan),
         cmocka_unit_test(least_waste_counts_neither_gpus_nor_prices),
         cmocka_unit_test(the_largest_pods_are_packed_first),
