@@ -8,22 +8,22 @@ int64_t idle_nodes_next_removal(const struct scaling_pool *pool)
     return heap_min_key(&pool->idle) + pool->idle_timeout;
 }
 
-void idle_nodes_remove(struct autoscaler *autoscaler, const struct claims *claims,
+void idle_nodes_remove(struct autoscaler *autoscaler, const struct nominations *nominations,
                        struct scaling_pool *pool)
 {
     while (idle_nodes_next_removal(pool) <= autoscaler->now) {
         uint32_t node = pool->nodes[heap_pop(&pool->idle).item];
-        if (claims->by_node[node].count == 0)
+        if (nominations->by_node[node].count == 0)
             autoscaler_remove(autoscaler, node);
     }
     autoscaler_ask_for_round(autoscaler, idle_nodes_next_removal(pool));
 }
 
-void idle_nodes_take_back_released(struct claims *claims)
+void idle_nodes_take_back_released(struct nominations *nominations)
 {
-    const struct autoscaler *autoscaler = claims->autoscaler;
-    while (claims->released_nodes.count > 0) {
-        uint32_t node = array_pop(&claims->released_nodes);
+    const struct autoscaler *autoscaler = nominations->autoscaler;
+    while (nominations->released_nodes.count > 0) {
+        uint32_t node = array_pop(&nominations->released_nodes);
         uint32_t place = autoscaler->places[node];
         int64_t idle_since = autoscaler_idle_since(autoscaler, node);
         if (idle_since != NEVER)

@@ -11,16 +11,17 @@ enum { MAX_CLASSES_WEIGHED = 32 };
 #define PRICE_OF_A_GPU 1e-6
 #define PRICE_OF_A_CPU 1e-9
 
-void node_worth_init(struct node_worth *worth, const struct claims *claims, struct arena *arena)
+void node_worth_init(struct node_worth *worth, const struct nominations *nominations,
+                     struct arena *arena)
 {
-    *worth = (struct node_worth){.claims = claims};
+    *worth = (struct node_worth){.nominations = nominations};
     worth->devices = arena_zeroed(arena, NODE_ALLOC_MAX_ENTRIES, sizeof *worth->devices);
 
-    size_t pools = claims->autoscaler->cluster->pools.count;
+    size_t pools = nominations->autoscaler->cluster->pools.count;
     worth->trial_by_pool = arena_zeroed(arena, pools, sizeof *worth->trial_by_pool);
     for (size_t pool = 0; pool < pools; pool++)
         worth->trial_by_pool[pool] =
-            avail_clone(&claims->unclaimed_room.empty_by_pool[pool], arena);
+            avail_clone(&nominations->room_left.empty_by_pool[pool], arena);
 }
 
 void node_worth_free(struct node_worth *worth)
@@ -35,7 +36,7 @@ void node_worth_forget_tasks(struct node_worth *worth)
 
 struct node_avail *node_worth_empty_node(const struct node_worth *worth, uint32_t node)
 {
-    const struct nodes *nodes = &worth->claims->unclaimed_room;
+    const struct nodes *nodes = &worth->nominations->room_left;
     uint32_t pool = nodes->avail[node].pool;
     struct node_avail *trial = &worth->trial_by_pool[pool];
     avail_copy(trial, &nodes->empty_by_pool[pool]);
@@ -51,14 +52,14 @@ static double price_of(const struct pool *pool)
 
 static double least_price_of_task(const struct node_worth *worth, const struct shape *part)
 {
-    const struct autoscaler *autoscaler = worth->claims->autoscaler;
+    const struct autoscaler *autoscaler = worth->nominations->autoscaler;
     struct node_constraints storage;
     struct shape anywhere = shape_on_any_node(part, &storage);
 
     double least = INFINITY;
     for (size_t index = 0; index < autoscaler->pools.count; index++) {
         const struct pool *pool = autoscaler->pools.items[index].spec;
-        const struct node_avail *empty = &worth->claims->unclaimed_room.empty_by_pool[pool->number];
+        const struct node_avail *empty = &worth->nominations->room_left.empty_by_pool[pool->number];
         int64_t slots = avail_slots(empty, &anywhere);
         if (slots > 0)
             least = fmin(least, price_of(pool) / (double)slots);
@@ -105,20 +106,22 @@ static double fill_with_jobs(struct node_worth *worth, struct node_avail *trial,
 static double fill_with_other_jobs(struct node_worth *worth, struct node_avail *trial,
                                    uint32_t ticket)
 {
-    const struct claims *claims = worth->claims;
-    const struct scheduler *scheduler = claims->autoscaler->scheduler;
+    const struct nominations *nominations = worth->nominations;
+    const struct scheduler *scheduler = nominations->autoscaler->scheduler;
     uint32_t own_class = scheduler->queue.entries.items[ticket].job_class;
 
     const struct shape *own = queue_shape_of(&scheduler->queue, ticket);
-    double sum = fill_with_jobs(worth, trial, own, claims->by_class.items[own_class].count - 1);
+    double sum =
+        fill_with_jobs(worth, trial, own, nominations->by_class.items[own_class].count - 1);
 
-    size_t count = (size_t)min_i64((int64_t)claims->classes_unclaimed.count, MAX_CLASSES_WEIGHED);
+    size_t count =
+        (size_t)min_i64((int64_t)nominations->classes_to_nominate.count, MAX_CLASSES_WEIGHED);
     for (size_t index = 0; index < count; index++) {
-        uint32_t number = claims->classes_unclaimed.items[index];
-        const struct unclaimed_jobs *jobs = &claims->by_class.items[number];
+        uint32_t number = nominations->classes_to_nominate.items[index];
+        const struct jobs_to_nominate *jobs = &nominations->by_class.items[number];
         struct shape *shape = queue_shape_of(&scheduler->queue, jobs->first);
         if (number != own_class &&
-            demand_may_start(scheduler, shape, shape, claims->autoscaler->now))
+            demand_may_start(scheduler, shape, shape, nominations->autoscaler->now))
             sum += fill_with_jobs(worth, trial, shape, jobs->count);
     }
     return sum;
@@ -134,5 +137,5 @@ double node_worth_for_price(struct node_worth *worth, uint32_t node, struct lack
         return 0;
 
     sum += fill_with_other_jobs(worth, trial, lacking.ticket);
-    return sum / price_of(cluster_pool_of(worth->claims->autoscaler->cluster, node));
+    return sum / price_of(cluster_pool_of(worth->nominations->autoscaler->cluster, node));
 }

@@ -5,7 +5,7 @@
 // task is worth what it costs on the pool where it is cheapest, once a node is full of such tasks.
 #pragma once
 
-#include "scheduler/scaling/claims.h"
+#include "scheduler/scaling/nominations.h"
 
 struct task_worth {
     const struct shape *part;
@@ -13,7 +13,7 @@ struct task_worth {
 };
 
 struct node_worth {
-    const struct claims *claims;
+    const struct nominations *nominations;
 
     // Each takes a look at every pool, and is asked for by every pool.
     ARRAY(struct task_worth) known_tasks;
@@ -30,8 +30,9 @@ struct lacking_tasks {
     const int64_t *by_group;
 };
 
-// The claims are borrowed, and the scratch lives in the arena.
-void node_worth_init(struct node_worth *worth, const struct claims *claims, struct arena *arena);
+// The nominations are borrowed, and the scratch lives in the arena.
+void node_worth_init(struct node_worth *worth, const struct nominations *nominations,
+                     struct arena *arena);
 void node_worth_free(struct node_worth *worth);
 
 // Call it for each new job, so that few tasks are remembered.
@@ -41,5 +42,5 @@ void node_worth_forget_tasks(struct node_worth *worth);
 struct node_avail *node_worth_empty_node(const struct node_worth *worth, uint32_t node);
 
 // For each unit of the node's price. It counts the tasks that the job lacks, and then those of
-// other jobs that have no claim. It is 0 if the node holds none of the job's.
+// other jobs that have no nomination. It is 0 if the node holds none of the job's.
 double node_worth_for_price(struct node_worth *worth, uint32_t node, struct lacking_tasks lacking);

@@ -1,13 +1,13 @@
 // It takes one new node at a time, from the pool whose next node is worth most for its price.
 #include "scheduler/scaling/room_search.h"
 
-void room_search_init(struct room_search *search, const struct claims *claims)
+void room_search_init(struct room_search *search, const struct nominations *nominations)
 {
-    *search = (struct room_search){.claims = claims};
-    const struct autoscaler *autoscaler = claims->autoscaler;
+    *search = (struct room_search){.nominations = nominations};
+    const struct autoscaler *autoscaler = nominations->autoscaler;
     struct arena *arena = &search->arena;
     search->cursors = arena_zeroed(arena, autoscaler->pools.count, sizeof *search->cursors);
-    node_worth_init(&search->worth, claims, arena);
+    node_worth_init(&search->worth, nominations, arena);
 }
 
 void room_search_free(struct room_search *search)
@@ -44,7 +44,7 @@ static bool has_slot_for_some_group(const struct room_search *search, uint32_t n
 // Moves a pool's cursor to the first node from this place on that the job could use.
 static void move_cursor(struct room_search *search, size_t index, uint32_t place)
 {
-    const struct autoscaler *autoscaler = search->claims->autoscaler;
+    const struct autoscaler *autoscaler = search->nominations->autoscaler;
     const struct scaling_pool *pool = &autoscaler->pools.items[index];
     struct pool_cursor *cursor = &search->cursors[index];
     cursor->node = NO_INDEX;
@@ -69,7 +69,7 @@ static void move_cursor(struct room_search *search, size_t index, uint32_t place
 static void begin_cursors(struct room_search *search)
 {
     search->chosen = 0;
-    for (size_t index = 0; index < search->claims->autoscaler->pools.count; index++) {
+    for (size_t index = 0; index < search->nominations->autoscaler->pools.count; index++) {
         search->cursors[index].chosen = 0;
         move_cursor(search, index, 0);
     }
@@ -80,12 +80,12 @@ static void choose_node(struct room_search *search, size_t index)
     struct pool_cursor *cursor = &search->cursors[index];
     cursor->chosen++;
     search->chosen++;
-    move_cursor(search, index, search->claims->autoscaler->places[cursor->node] + 1);
+    move_cursor(search, index, search->nominations->autoscaler->places[cursor->node] + 1);
 }
 
 static bool may_choose_more(const struct room_search *search)
 {
-    const struct autoscaler *autoscaler = search->claims->autoscaler;
+    const struct autoscaler *autoscaler = search->nominations->autoscaler;
     uint32_t most = autoscaler->cluster->max_scaled_nodes;
     return most == 0 || autoscaler->launched + search->chosen < most;
 }
@@ -94,7 +94,7 @@ static bool may_choose_more(const struct room_search *search)
 // lacking_tasks.
 static uint32_t cheapest_pool(struct room_search *search, const int64_t *by_group)
 {
-    const struct autoscaler *autoscaler = search->claims->autoscaler;
+    const struct autoscaler *autoscaler = search->nominations->autoscaler;
     if (!may_choose_more(search))
         return NO_INDEX;
     if (autoscaler->pools.count == 1)
@@ -122,7 +122,7 @@ static uint32_t cheapest_pool(struct room_search *search, const int64_t *by_grou
 
 static bool offer_launched_nodes(struct room_search *search)
 {
-    const struct nodes *nodes = &search->claims->unclaimed_room;
+    const struct nodes *nodes = &search->nominations->room_left;
     size_t entry = index_first_for(nodes, search->part);
     for (; entry != BITSET_NONE; entry = index_next_for(nodes, search->part, entry)) {
         uint32_t node = index_node(nodes, entry);
@@ -137,7 +137,7 @@ static bool offer_launched_nodes(struct room_search *search)
 // could add to it.
 static wide_int keep_useful_pools(struct room_search *search)
 {
-    const struct autoscaler *autoscaler = search->claims->autoscaler;
+    const struct autoscaler *autoscaler = search->nominations->autoscaler;
     wide_int total = 0;
     for (size_t index = 0; index < autoscaler->pools.count; index++) {
         struct pool_cursor *cursor = &search->cursors[index];
@@ -183,7 +183,7 @@ static bool search_gang(struct room_search *search)
         return false;
 
     gang_divide(&search->gang);
-    const struct nodes *nodes = &search->claims->unclaimed_room;
+    const struct nodes *nodes = &search->nominations->room_left;
     overlay_begin(&search->overlay, &nodes->free);
     for (size_t index = 0; index < search->gang.members.count; index++)
         overlay_edit(&search->overlay, search->gang.members.items[index].node)->is_closed = false;
@@ -202,7 +202,7 @@ static bool place_bundles(struct room_search *search)
 
 static void show_nodes_without_vetoed(struct room_search *search)
 {
-    const struct avail_view *view = &search->claims->unclaimed_room.free;
+    const struct avail_view *view = &search->nominations->room_left.free;
     overlay_begin(&search->overlay, view);
     for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
         if (!view->base[node].is_closed && is_vetoed(search, node))

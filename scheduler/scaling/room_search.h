@@ -17,7 +17,7 @@ struct pool_cursor {
 };
 
 struct room_search {
-    const struct claims *claims;
+    const struct nominations *nominations;
     struct allocation found;
 
     // The search that is under way.
@@ -35,8 +35,8 @@ struct room_search {
     struct arena arena;
 };
 
-// The claims are borrowed.
-void room_search_init(struct room_search *search, const struct claims *claims);
+// The nominations are borrowed.
+void room_search_init(struct room_search *search, const struct nominations *nominations);
 void room_search_free(struct room_search *search);
 
 // Returns whether there is room for one alternative of the job. If so, `found` says where, and

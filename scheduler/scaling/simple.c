@@ -1,9 +1,9 @@
 // The default rule. At once, it launches the cheapest nodes that let waiting jobs start, and it
 // removes a node that has been idle for its pool's timeout.
 //
-// It goes through the jobs that have no claim, in queue order, and finds each some room. A job gets
-// all its nodes or none, so nothing is paid for a job that would go on waiting. For the same reason
-// it launches nothing that backfill would keep for an earlier job.
+// It goes through the jobs that have no nomination, in queue order, and finds each some room. A job
+// gets all its nodes or none, so nothing is paid for a job that would go on waiting. For the same
+// reason it launches nothing that backfill would keep for an earlier job.
 #include "base/util/memory.h"
 #include "scheduler/nodes/eligible_pools.h"
 #include "scheduler/planner/easy_reservation.h"
@@ -18,16 +18,16 @@ enum { MAX_FAILURES_IN_CLASS = 16 };
 
 struct simple {
     struct autoscaler *autoscaler;
-    struct claims claims;
+    struct nominations nominations;
     struct room_search search;
     struct policy_guarantees guarantees;
     struct easy_reservation reservation; // zeroed unless the policy looks ahead
 
     // The round that is under way.
     struct queue_walk walk;
-    ARRAY(uint32_t) failures; // by class
-    bool has_counted_claims;  // towards their quotas and limits
-    uint32_t ticket;          // the job that room is sought for
+    ARRAY(uint32_t) failures;     // by class
+    bool has_counted_nominations; // towards their quotas and limits
+    uint32_t ticket;              // the job that room is sought for
 
     // The first job that finds no room, if it blocks others; else NULL.
     struct shape *blocker;
@@ -42,8 +42,8 @@ static void init(struct simple *simple, struct autoscaler *autoscaler)
         .guarantees = policy_guarantees(&scheduler->policy),
         .blocker_may_use = memory_zeroed(autoscaler->cluster->pools.count, sizeof(bool)),
     };
-    claims_init(&simple->claims, autoscaler);
-    room_search_init(&simple->search, &simple->claims);
+    nominations_init(&simple->nominations, autoscaler);
+    room_search_init(&simple->search, &simple->nominations);
     if (scheduler->nodes.releases)
         easy_reservation_init(&simple->reservation, &scheduler->fitter);
 }
@@ -53,7 +53,7 @@ static void free_parts(struct simple *simple)
     if (simple->reservation.nodes)
         easy_reservation_free(&simple->reservation);
     room_search_free(&simple->search);
-    claims_free(&simple->claims);
+    nominations_free(&simple->nominations);
     queue_walk_free(&simple->walk);
     array_free(&simple->failures);
     free(simple->blocker_may_use);
@@ -89,18 +89,19 @@ static bool is_kept_for_blocker(void *context, uint32_t node)
 // Launching.
 
 // `jobs` is as for demand_count.
-static void count_claims(struct simple *simple, int64_t jobs)
+static void count_nominations(struct simple *simple, int64_t jobs)
 {
-    const struct claims *claims = &simple->claims;
-    for (size_t index = 0; index < claims->claimed.count; index++) {
-        uint32_t ticket = claims->claimed.items[index];
-        demand_count(simple->autoscaler->scheduler, ticket, claims->by_ticket.items[ticket].part,
-                     simple->autoscaler->now, jobs);
+    const struct nominations *nominations = &simple->nominations;
+    for (size_t index = 0; index < nominations->nominated.count; index++) {
+        uint32_t ticket = nominations->nominated.items[index];
+        demand_count(simple->autoscaler->scheduler, ticket,
+                     nominations->by_ticket.items[ticket].part, simple->autoscaler->now, jobs);
     }
-    simple->has_counted_claims = jobs > 0;
+    simple->has_counted_nominations = jobs > 0;
 }
 
-static void claim_room_found(struct simple *simple, uint32_t ticket, const struct shape *part)
+static void nominate_for_room_found(struct simple *simple, uint32_t ticket,
+                                    const struct shape *part)
 {
     struct autoscaler *autoscaler = simple->autoscaler;
     const struct allocation *found = &simple->search.found;
@@ -108,25 +109,25 @@ static void claim_room_found(struct simple *simple, uint32_t ticket, const struc
         uint32_t node = found->nodes.items[index].node;
         if (autoscaler->phases[node] == PHASE_ABSENT) {
             autoscaler_launch(autoscaler, node);
-            claims_update_node(&simple->claims, node);
+            nominations_update_node(&simple->nominations, node);
         }
     }
 
-    // A launch may list further nodes, and none of those has a claim.
-    claims_catch_up(&simple->claims);
-    claims_add(&simple->claims, ticket, part, found);
-    if (simple->has_counted_claims)
+    // A launch may list further nodes, and none of those has a nomination.
+    nominations_catch_up(&simple->nominations);
+    nominations_add(&simple->nominations, ticket, part, found);
+    if (simple->has_counted_nominations)
         demand_count(autoscaler->scheduler, ticket, part, autoscaler->now, 1);
 }
 
-enum planning { JOB_HAS_CLAIM, JOB_LACKS_ROOM, JOB_IS_HELD };
+enum planning { JOB_IS_NOMINATED, JOB_LACKS_ROOM, JOB_IS_HELD };
 
 static enum planning plan_job(struct simple *simple, uint32_t ticket)
 {
     struct scheduler *scheduler = simple->autoscaler->scheduler;
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!simple->has_counted_claims && demand_is_limited(scheduler, shape))
-        count_claims(simple, 1);
+    if (!simple->has_counted_nominations && demand_is_limited(scheduler, shape))
+        count_nominations(simple, 1);
 
     simple->ticket = ticket;
     struct node_veto veto = {.applies = is_kept_for_blocker, .context = simple};
@@ -136,8 +137,8 @@ static enum planning plan_job(struct simple *simple, uint32_t ticket)
             continue;
 
         if (room_search_run(&simple->search, ticket, part, veto)) {
-            claim_room_found(simple, ticket, part);
-            return JOB_HAS_CLAIM;
+            nominate_for_room_found(simple, ticket, part);
+            return JOB_IS_NOMINATED;
         }
         outcome = JOB_LACKS_ROOM;
     }
@@ -146,14 +147,14 @@ static enum planning plan_job(struct simple *simple, uint32_t ticket)
 
 static void begin_walk(struct simple *simple)
 {
-    struct claims *claims = &simple->claims;
+    struct nominations *nominations = &simple->nominations;
     queue_walk_begin_empty(&simple->walk, &simple->autoscaler->scheduler->queue);
-    while (simple->failures.count < claims->by_class.count)
+    while (simple->failures.count < nominations->by_class.count)
         array_push(&simple->failures, 0);
 
-    for (size_t index = 0; index < claims->classes_unclaimed.count; index++) {
-        uint32_t number = claims->classes_unclaimed.items[index];
-        queue_walk_add(&simple->walk, claims_first_unclaimed(claims, number));
+    for (size_t index = 0; index < nominations->classes_to_nominate.count; index++) {
+        uint32_t number = nominations->classes_to_nominate.items[index];
+        queue_walk_add(&simple->walk, nominations_first_to_nominate(nominations, number));
         simple->failures.items[number] = 0;
     }
 }
@@ -168,31 +169,31 @@ static bool later_job_may_fit(struct simple *simple, uint32_t ticket)
            (may_be_shorter || shape != shape->job_class->smallest);
 }
 
-// Whether the job has got no claim, and the scheduler makes later jobs wait for it.
+// Whether the job has got no nomination, and the scheduler makes later jobs wait for it.
 static bool blocks_others(struct simple *simple, uint32_t ticket, enum planning outcome)
 {
     struct scheduler *scheduler = simple->autoscaler->scheduler;
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (outcome == JOB_HAS_CLAIM || simple->guarantees.starts_all_that_fit || shape->charges)
+    if (outcome == JOB_IS_NOMINATED || simple->guarantees.starts_all_that_fit || shape->charges)
         return false;
     if (outcome == JOB_LACKS_ROOM)
         return scheduler_fits_up_nodes(scheduler, shape);
 
-    // If the scheduler does not hold it, then it is the claims of others that fill its limit.
+    // If the scheduler does not hold it, then it is the nominations of others that fill its limit.
     const struct class_queue *class_queue = queue_class_of(&scheduler->queue, ticket);
     return !class_queue->is_held && class_queue->first == ticket;
 }
 
-// Later jobs may have claimed the very room or licences that such a job lacks, and could not start
-// before it. Returns whether any has lost its claim.
-static bool take_claims_of_later_jobs(struct simple *simple, uint32_t ticket)
+// Later jobs may be nominated for the very room or licences that such a job lacks, and could not
+// start before it. Returns whether any has lost its nomination.
+static bool take_nominations_of_later_jobs(struct simple *simple, uint32_t ticket)
 {
-    if (simple->has_counted_claims)
-        count_claims(simple, -1);
+    if (simple->has_counted_nominations)
+        count_nominations(simple, -1);
 
-    size_t claims_before = simple->claims.claimed.count;
-    claims_drop_behind(&simple->claims, ticket);
-    return simple->claims.claimed.count < claims_before;
+    size_t count_before = simple->nominations.nominated.count;
+    nominations_drop_behind(&simple->nominations, ticket);
+    return simple->nominations.nominated.count < count_before;
 }
 
 // A job that fits now lacks only a pass, so there is nothing to keep for it.
@@ -206,23 +207,23 @@ static void set_blocker(struct simple *simple, struct shape *shape)
     shape_find_eligible_pools(&scheduler->nodes, shape, simple->blocker_may_use);
 }
 
-static void plan_unclaimed_jobs(struct simple *simple)
+static void nominate_jobs(struct simple *simple)
 {
     const struct queue *queue = &simple->autoscaler->scheduler->queue;
     bool blocker_stops_all =
         simple->guarantees.never_backfills && simple->guarantees.passes_at_each_event;
-    bool has_taken_claims = false;
+    bool has_taken_nominations = false;
 
     simple->blocker = NULL;
     begin_walk(simple);
     while (!queue_walk_is_done(&simple->walk) && !(simple->blocker && blocker_stops_all)) {
         uint32_t ticket = queue_walk_next(&simple->walk);
-        uint32_t next = simple->claims.by_ticket.items[ticket].next;
+        uint32_t next = simple->nominations.by_ticket.items[ticket].next;
         enum planning outcome = plan_job(simple, ticket);
 
         if (!simple->blocker && blocks_others(simple, ticket, outcome)) {
-            if (!has_taken_claims && take_claims_of_later_jobs(simple, ticket)) {
-                has_taken_claims = true;
+            if (!has_taken_nominations && take_nominations_of_later_jobs(simple, ticket)) {
+                has_taken_nominations = true;
                 begin_walk(simple);
                 continue;
             }
@@ -230,18 +231,18 @@ static void plan_unclaimed_jobs(struct simple *simple)
                 set_blocker(simple, queue_shape_of(queue, ticket));
         }
 
-        if (outcome == JOB_HAS_CLAIM ||
+        if (outcome == JOB_IS_NOMINATED ||
             (outcome == JOB_LACKS_ROOM && later_job_may_fit(simple, ticket)))
             queue_walk_add(&simple->walk, next);
     }
 
-    if (simple->has_counted_claims)
-        count_claims(simple, -1);
+    if (simple->has_counted_nominations)
+        count_nominations(simple, -1);
 }
 
 // The rule.
 
-// While every pool is at its maximum and no node is due to go, claims would decide nothing.
+// While every pool is at its maximum and no node is due to go, nominations would decide nothing.
 static bool may_launch_or_remove(const struct autoscaler *autoscaler)
 {
     for (size_t index = 0; index < autoscaler->pools.count; index++) {
@@ -256,29 +257,29 @@ static bool may_launch_or_remove(const struct autoscaler *autoscaler)
 static void make_round(struct autoscaler *autoscaler, void *state)
 {
     struct simple *simple = state;
-    struct claims *claims = &simple->claims;
+    struct nominations *nominations = &simple->nominations;
 
     // So far the round has launched only what the pools' minimums need.
     for (size_t index = 0; index < autoscaler->decisions.launches.count; index++)
-        claims_update_node(claims, autoscaler->decisions.launches.items[index]);
-    if (claims->claimed.count > 0)
-        claims_catch_up(claims);
-    idle_nodes_take_back_released(claims);
+        nominations_update_node(nominations, autoscaler->decisions.launches.items[index]);
+    if (nominations->nominated.count > 0)
+        nominations_catch_up(nominations);
+    idle_nodes_take_back_released(nominations);
 
-    if (claims->classes_unclaimed.count > 0 && may_launch_or_remove(autoscaler)) {
-        claims_catch_up(claims);
-        plan_unclaimed_jobs(simple);
-        idle_nodes_take_back_released(claims);
+    if (nominations->classes_to_nominate.count > 0 && may_launch_or_remove(autoscaler)) {
+        nominations_catch_up(nominations);
+        nominate_jobs(simple);
+        idle_nodes_take_back_released(nominations);
     }
     for (size_t index = 0; index < autoscaler->pools.count; index++)
-        idle_nodes_remove(autoscaler, claims, &autoscaler->pools.items[index]);
+        idle_nodes_remove(autoscaler, nominations, &autoscaler->pools.items[index]);
 }
 
 static void note_job(struct autoscaler *autoscaler, void *state, uint32_t ticket, bool has_joined)
 {
     (void)autoscaler;
     struct simple *simple = state;
-    claims_note_job(&simple->claims, ticket, has_joined);
+    nominations_note_job(&simple->nominations, ticket, has_joined);
 }
 
 static void *create(struct autoscaler *autoscaler)
@@ -298,8 +299,8 @@ static void change_scheduler(struct autoscaler *autoscaler, void *state)
 {
     struct simple *simple = state;
     for (uint32_t node = 0; node < autoscaler->cluster->nodes.count; node++)
-        array_push(&simple->claims.released_nodes, node);
-    idle_nodes_take_back_released(&simple->claims);
+        array_push(&simple->nominations.released_nodes, node);
+    idle_nodes_take_back_released(&simple->nominations);
 
     free_parts(simple);
     init(simple, autoscaler);
