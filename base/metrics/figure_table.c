@@ -120,7 +120,7 @@ const struct figure FIGURE_TABLE[] = {
     {"cluster.price_per_hour", .label = "price per hour"},
     {"offered_load.<resource>", .unit = FIGURE_RATIO, .label = "offered <resource> load"},
     {"offered_load_at_max.<resource>", .unit = FIGURE_RATIO,
-     .label = "offered <resource> load with every pool at its max"},
+     .label = "offered <resource> load with the cluster at its largest"},
     {"arrival_period", .unit = FIGURE_SECONDS, .label = "time over which jobs arrive"},
     {"overloaded", .label = "rate of overloaded runs"},
     {"period.length", .unit = FIGURE_SECONDS, .label = "length of the period"},

@@ -41,13 +41,9 @@ const char *cluster_words(struct sheet *sheet, const json_t *summary)
     if (memory > 0)
         hardware = sheet_format(sheet, "%s and %s of memory", hardware, human_memory(memory).text);
 
-    const char *nodes = count_text(sheet, summary, "cluster.nodes", "node");
-    if (figure_get(summary, "cluster.max_nodes") < figure_get(summary, "cluster.nodes"))
-        return sheet_format(sheet, "%s to %s at once, out of %s with %s",
-                            figure_text(sheet, summary, "cluster.min_nodes"),
-                            count_text(sheet, summary, "cluster.max_nodes", "node"),
-                            figure_text(sheet, summary, "cluster.nodes"), hardware);
-    if (figure_get(summary, "cluster.min_nodes") < figure_get(summary, "cluster.nodes"))
+    const char *most_nodes = summary_scales(summary) ? "cluster.max_nodes" : "cluster.nodes";
+    const char *nodes = count_text(sheet, summary, most_nodes, "node");
+    if (figure_get(summary, "cluster.min_nodes") < figure_get(summary, most_nodes))
         return sheet_format(sheet, "%s to %s with up to %s",
                             figure_text(sheet, summary, "cluster.min_nodes"), nodes, hardware);
     return sheet_format(sheet, "%s with %s", nodes, hardware);
@@ -169,7 +165,7 @@ const char *load_words(struct sheet *sheet, const json_t *summary)
 
     double period = figure_get(summary, "arrival_period");
     bool can_grow = figure_get(summary, "cluster.min_nodes") < figure_get(summary, "cluster.nodes");
-    const char *size = can_grow ? " with every pool at its max" : "";
+    const char *size = can_grow ? " with the cluster at its largest" : "";
     if (load_is_burst(summary))
         return sheet_format(sheet, "one burst, enough to fill all the %s for %s%s", peak.resource,
                             human_duration(peak.load * period).text, size);
@@ -177,7 +173,8 @@ const char *load_words(struct sheet *sheet, const json_t *summary)
     const char *loads = by_resource_words(sheet, summary, "offered_load");
     if (can_grow && json_object_get(summary, "offered_load_at_max"))
         return sheet_format(
-            sheet, "%s of the nodes paid for, over %s; %s of the %s with every pool at its max",
+            sheet,
+            "%s of the nodes paid for, over %s; %s of the %s with the cluster at its largest",
             loads, human_duration(period).text, human_percent(peak.load).text, peak.resource);
     return sheet_format(sheet, "%s%s, over %s", loads, size, human_duration(period).text);
 }

@@ -64,7 +64,7 @@ static void add_packing_facts(struct sheet *sheet, const json_t *summary)
         sheet_format(sheet, "%s, which leaves %s", precise_percent(sheet, summary, "allocated"),
                      human_count(left, booking_noun(summary)).text);
     if (summary_scales(summary))
-        allocated = sheet_format(sheet, "%s, with every pool at its max", allocated);
+        allocated = sheet_format(sheet, "%s, with the cluster at its largest", allocated);
     sheet_fact(sheet, "Allocated", allocated);
 
     const char *fragmented = sheet_format(sheet, "%s is free, but of no use to a typical job",

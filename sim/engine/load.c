@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "scheduler/largest_size.h"
 #include "scheduler/speed.h"
 
 // Sums over the jobs that have one request.
@@ -102,13 +103,13 @@ static double stated_memory(const struct cluster *cluster)
         if (pool->nodes > 0 && pool->memory == MEMORY_UNLIMITED)
             return 0;
     }
-    return cluster_capacity(cluster).memory;
+    return largest_capacity(cluster).memory;
 }
 
 static void set_offered(struct load *load, const struct offered_work *work,
                         const struct cluster *cluster)
 {
-    struct capacity capacity = cluster_capacity(cluster);
+    struct capacity capacity = largest_capacity(cluster);
     const double amounts[LOAD_RESOURCES] = {
         [LOAD_CPU] = (double)capacity.cpus,
         [LOAD_MEMORY] = stated_memory(cluster),

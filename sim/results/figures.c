@@ -4,6 +4,7 @@
 
 #include "base/util/date.h"
 #include "base/util/version.h"
+#include "scheduler/largest_size.h"
 #include "sim/results/completions.h"
 #include "sim/results/delays.h"
 #include "sim/results/inventory.h"
@@ -32,7 +33,7 @@ static void add_range(json_t *totals, const struct cluster *cluster)
 
 json_t *figures_of_cluster(const struct cluster *cluster)
 {
-    struct capacity capacity = cluster_capacity(cluster);
+    struct capacity capacity = largest_capacity(cluster);
     json_t *figures = json_object();
     json_t *totals = json_put(figures, "cluster", json_object());
     json_put_number(totals, "nodes", (double)cluster->nodes.count);
@@ -122,7 +123,7 @@ static void add_offered_load(json_t *figures, const struct load *load)
     json_put_number(figures, "overloaded", load->is_overloaded ? 1 : 0);
 }
 
-// The load that is known before a run counts every pool at its largest.
+// The load that is known before a run takes the cluster at its largest.
 static void follow_capacity_with_load(json_t *figures, const struct replication *run)
 {
     const struct workload *workload = &run->workload;
@@ -132,7 +133,7 @@ static void follow_capacity_with_load(json_t *figures, const struct replication 
     int64_t to = from + (int64_t)(run->load.period * SECOND);
 
     struct mean_capacity mean = node_supply_capacity(run, from, to);
-    struct capacity most = cluster_capacity(run->config.cluster);
+    struct capacity most = largest_capacity(run->config.cluster);
     const double *at_max = run->load.offered;
     const double offered[LOAD_RESOURCES] = {
         [LOAD_CPU] = ratio(at_max[LOAD_CPU] * (double)most.cpus, mean.cpus),

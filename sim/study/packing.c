@@ -6,6 +6,7 @@
 
 #include "base/io/json.h"
 #include "base/util/format.h"
+#include "scheduler/largest_size.h"
 #include "sim/engine/causes.h"
 #include "sim/engine/shapes.h"
 #include "sim/results/figures.h"
@@ -22,7 +23,8 @@ struct packing_run {
 
     struct workload workload;
     ARRAY(uint32_t) offers; // the request of each job to offer, in order
-    struct cluster cluster; // owns its list of nodes, and borrows the rest from the scenario
+    struct cluster
+        cluster; // owns its lists of pools and nodes, and borrows the rest from the scenario
     struct shapes shapes;
 
     double offered_gpus;
@@ -87,15 +89,31 @@ static bool draw_offers(struct packing_run *run, gsl_rng *rng, struct error *err
     return true;
 }
 
-// Ties in placement go to the first node, so each replication gets its own order of nodes.
-static void shuffle_cluster(struct packing_run *run, gsl_rng *rng)
+// Where the pools that scale have a maximum together, it keeps the nodes that give the most GPUs.
+static struct cluster copy_at_largest_size(const struct cluster *original)
 {
-    const struct cluster *original = &run->scenario->cluster_config.cluster;
-    struct cluster *cluster = &run->cluster;
-    *cluster = *original;
-    memset(&cluster->nodes, 0, sizeof cluster->nodes);
-    for (size_t node = 0; node < original->nodes.count; node++)
-        array_push(&cluster->nodes, original->nodes.items[node]);
+    struct cluster copy = *original;
+    memset(&copy.pools, 0, sizeof copy.pools);
+    memset(&copy.nodes, 0, sizeof copy.nodes);
+    for (size_t pool = 0; pool < original->pools.count; pool++)
+        cluster_add_pool(&copy, original->pools.items[pool]);
+
+    uint32_t *sizes = largest_sizes_for_gpus(original);
+    for (size_t index = 0; index < original->nodes.count; index++) {
+        struct node node = original->nodes.items[index];
+        struct pool *pool = &copy.pools.items[node.pool];
+        if (pool->nodes < sizes[node.pool]) {
+            array_push(&copy.nodes, node);
+            pool->nodes++;
+        }
+    }
+    free(sizes);
+    return copy;
+}
+
+// Ties in placement go to the first node, so each replication gets its own order of nodes.
+static void shuffle_nodes(struct cluster *cluster, gsl_rng *rng)
+{
     gsl_ran_shuffle(rng, cluster->nodes.items, cluster->nodes.count, sizeof *cluster->nodes.items);
 }
 
@@ -209,7 +227,7 @@ static bool draw_inputs(struct packing_run *run, struct file_cache *file_cache,
     struct rng_streams rngs = rng_streams_init(scenario->seed, run->replication, "pack");
     bool succeeded = draw_offers(run, rng_streams_open(&rngs, "jobs"), error);
     if (succeeded)
-        shuffle_cluster(run, rng_streams_open(&rngs, "nodes"));
+        shuffle_nodes(&run->cluster, rng_streams_open(&rngs, "nodes"));
     rng_streams_free(&rngs);
     return succeeded;
 }
@@ -218,11 +236,12 @@ json_t *packing_run_replication(const struct packing *packing, uint32_t replicat
                                 packing_curve *curve, struct warnings *warnings,
                                 struct error *error)
 {
-    const struct cluster *cluster = &packing->scenario->cluster_config.cluster;
-    double bookable_gpus = (double)cluster_capacity(cluster).bookable;
+    struct cluster cluster = copy_at_largest_size(&packing->scenario->cluster_config.cluster);
+    double bookable_gpus = (double)cluster_capacity(&cluster).bookable;
     struct packing_run run = {
         .scenario = packing->scenario,
         .replication = replication,
+        .cluster = cluster,
         .bookable_gpus = bookable_gpus,
         .target_gpus = packing->to * bookable_gpus,
     };
@@ -231,7 +250,7 @@ json_t *packing_run_replication(const struct packing *packing, uint32_t replicat
     if (draw_inputs(&run, packing->file_cache, warnings, error))
         figures = pack_offers(&run, curve, error);
 
-    array_free(&run.cluster.nodes);
+    cluster_free(&run.cluster);
     array_free(&run.offers);
     workload_free(&run.workload);
     return figures;

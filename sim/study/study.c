@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "scheduler/largest_size.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/scenario_save.h"
@@ -145,7 +146,7 @@ static double gpus_with_nodes(const struct study *study, size_t point, const str
     struct scenario scenario;
     double gpus = NAN;
     if (read_scenario(study, point, &changes, &scenario, &arena, &ignored))
-        gpus = in_wholes(cluster_capacity(&scenario.cluster_config.cluster).gpus);
+        gpus = in_wholes(largest_capacity(&scenario.cluster_config.cluster).gpus);
 
     scenario_free(&scenario);
     arena_free(&arena);

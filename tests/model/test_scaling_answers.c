@@ -79,7 +79,7 @@ TEST(copies_are_counted_on_all_the_nodes_that_the_pools_may_have)
 TEST(pack_fills_the_cluster_at_its_largest)
 {
     write_jobs("{}");
-    assert_contains(shell(0, "headroom pack s.yaml").out, "with every pool at its max");
+    assert_contains(shell(0, "headroom pack s.yaml").out, "with the cluster at its largest");
     const json_t *summary = parsed(shell(0, "headroom pack s.yaml --json").out);
     assert_near(json_number_at(summary, "jobs.placed"), 4, 0);
 }
