@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "scheduler/nodes/largest_nodes.h"
 
 enum { MAX_POOLS_NAMED = 3 };
 
@@ -49,44 +50,11 @@ bool scaling_limits_name_maximum(const struct nodes *nodes, const struct shape *
     return false;
 }
 
-// Some nodes that suit a shape.
-struct room {
-    int64_t nodes;
-    int64_t slots;
-};
-
-static void add_nodes(struct room *room, int64_t count, int64_t slots_each)
+static int64_t nodes_above_minimum(const struct pool *pool)
 {
-    if (slots_each > 0) {
-        room->nodes += count;
-        room->slots += count * slots_each;
-    }
-}
-
-// Adds up to `spare` of the nodes that pools may launch above their minimums, the roomiest first.
-static void add_launches(struct room *room, const struct nodes *nodes, const struct shape *shape,
-                         int64_t spare)
-{
-    const struct cluster *cluster = nodes->catalog->cluster;
-    int64_t below = INT64_MAX;
-    while (spare > 0 && below > 0) {
-        int64_t most_slots = 0;
-        int64_t such_nodes = 0;
-        for (size_t index = 0; index < cluster->pools.count; index++) {
-            const struct pool *pool = &cluster->pools.items[index];
-            int64_t slots = avail_slots(&nodes->empty_by_pool[index], shape);
-            if (!pool->autoscale.is_on || slots >= below || slots < most_slots)
-                continue;
-            if (slots > most_slots)
-                such_nodes = 0;
-            most_slots = slots;
-            such_nodes += pool->nodes - pool->autoscale.min;
-        }
-
-        add_nodes(room, min_i64(such_nodes, spare), most_slots);
-        spare -= such_nodes;
-        below = most_slots;
-    }
+    if (!pool->autoscale.is_on)
+        return 0;
+    return pool->nodes - pool->autoscale.min;
 }
 
 bool scaling_limits_allow(const struct nodes *nodes, const struct shape *shape,
@@ -96,15 +64,15 @@ bool scaling_limits_allow(const struct nodes *nodes, const struct shape *shape,
     if (cluster->max_scaled_nodes == 0)
         return true;
 
-    struct room room = {0};
+    struct suited_nodes room = {0};
     int64_t spare = cluster->max_scaled_nodes;
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         int64_t always_there = pool->autoscale.is_on ? pool->autoscale.min : pool->nodes;
-        add_nodes(&room, always_there, avail_slots(&nodes->empty_by_pool[index], shape));
+        suited_nodes_add(&room, always_there, avail_slots(&nodes->empty_by_pool[index], shape));
         spare -= pool->autoscale.min;
     }
-    add_launches(&room, nodes, shape, spare);
+    suited_nodes_add_largest(&room, nodes, shape, spare, nodes_above_minimum);
 
     if (room.slots >= shape->tasks && room.nodes >= shape->min_nodes)
         return true;

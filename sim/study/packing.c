@@ -7,7 +7,6 @@
 #include "base/io/json.h"
 #include "base/util/format.h"
 #include "scheduler/largest_size.h"
-#include "sim/engine/causes.h"
 #include "sim/engine/shapes.h"
 #include "sim/results/figures.h"
 #include "workloads/synthetic/rng_streams.h"

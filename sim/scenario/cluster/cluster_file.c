@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "sim/scenario/cluster/pools.h"
 #include "workloads/traces/unsupported.h"
 
@@ -136,7 +137,7 @@ const char *cluster_source_new_pool_name(const struct cluster_source *source, co
 
     size_t number = 1;
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        if (strncmp(cluster->pools.items[pool].name, name, strlen(name)) == 0)
+        if (starts_with(cluster->pools.items[pool].name, name))
             number++;
 
     const char *numbered = arena_format(source->arena, "%s-%zu", name, number);

@@ -256,7 +256,7 @@ bool cluster_scaling_read(struct cluster_config *config, const struct scaling_ke
     fix_bought_pools(cluster, keys->warnings);
 
     bool ok = true;
-    if (pool_key_is_none(keys->autoscale))
+    if (doc_is_none(keys->autoscale))
         ok = fix_all_sizes(cluster, keys, error);
     else if (keys->autoscale)
         ok = read_map(cluster, keys, error);

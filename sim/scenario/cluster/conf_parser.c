@@ -1,10 +1,10 @@
 #include "sim/scenario/cluster/conf_parser.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "base/util/bytes.h"
+#include "base/util/strings.h"
 #include "sim/scenario/site/records.h"
 
 enum { MAX_INCLUDE_DEPTH = 16, MAX_INCLUDES = 1000 };
@@ -158,10 +158,7 @@ static const char *expand_cluster_name(const char *name, const char *cluster_nam
 
 static const char *lower_case_copy(const char *text, struct arena *arena)
 {
-    char *copy = arena_text(arena, text);
-    for (char *letter = copy; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return copy;
+    return make_lower_case(arena_text(arena, text));
 }
 
 // Returns the path of the file that an Include names, or NULL with an error.

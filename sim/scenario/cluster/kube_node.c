@@ -1,9 +1,8 @@
 // Reads one Node: what it has to allocate, its labels and taints, and a name for its pool.
-#include <ctype.h>
 
 #include "base/util/bytes.h"
-#include "base/util/format.h"
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 #include "sim/scenario/cluster/hardware_names.h"
 #include "sim/scenario/cluster/kube_nodes.h"
 #include "workloads/kubernetes/fields.h"
@@ -256,8 +255,7 @@ static const char *short_model_name(struct node_reader *reader, const char *mode
         if (!hardware_name_has_gpu_model(word))
             continue;
 
-        for (char *letter = word; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
+        make_lower_case(word);
         return word;
     }
     return "gpu";

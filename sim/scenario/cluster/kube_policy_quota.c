@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "base/util/units.h"
 #include "sim/scenario/cluster/kube_policy_reader.h"
 #include "workloads/kubernetes/quantities.h"
@@ -24,7 +25,7 @@ static struct hard_name resolve_name(const struct kube_policy_reader *reader, co
         return (struct hard_name){"memory", "memory_limits"};
 
     // Only a resource that is built in may be named without the prefix.
-    if (strncmp(name, REQUESTS, strlen(REQUESTS)) == 0)
+    if (starts_with(name, REQUESTS))
         name += strlen(REQUESTS);
     else if (strpbrk(name, "/."))
         return (struct hard_name){0};

@@ -315,11 +315,6 @@ static const struct pool_key POOL_KEYS[] = {
     {"partitions", .read = read_partitions},
 };
 
-bool pool_key_is_none(const struct doc *value)
-{
-    return value && value->kind == DOC_TEXT && strcmp(value->text, "none") == 0;
-}
-
 bool pool_keys_check(const struct doc_item *item, struct error *error)
 {
     if (item->value->kind == DOC_TEXT && names_find(NAMES(POOL_KEYS), item->key) != NO_INDEX)
@@ -364,7 +359,7 @@ static bool read_key(const struct pool_key *key, struct pool_reader *reader, con
     const struct doc *value = doc_get(map, key->name);
     if (!value)
         return true;
-    if (key->allows_none && pool_key_is_none(value))
+    if (key->allows_none && doc_is_none(value))
         return true;
 
     // A pool whose GPUs stay unknown is refused later, with a message that asks for their number.

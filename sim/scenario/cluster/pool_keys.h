@@ -27,9 +27,6 @@ struct pool_reader {
     size_t maintenance_count;
 };
 
-// Whether a value is the word `none`. It may be NULL.
-bool pool_key_is_none(const struct doc *value);
-
 // Fails unless this item of a `cluster` map is a pool: a map that has only known keys.
 bool pool_keys_check(const struct doc_item *item, struct error *error);
 

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "sim/scenario/cluster/pool_keys.h"
 #include "workloads/model/value.h"
 
@@ -68,7 +69,7 @@ static unsigned allowed_starts(const struct mig_profile *profile)
 static bool parse_profile(const char *text, struct mig_profile *profile)
 {
     profile->compute_slices = text[0] - '0';
-    if (min_memory_slots(profile->compute_slices) == 0 || strncmp(text + 1, "g.", 2) != 0)
+    if (min_memory_slots(profile->compute_slices) == 0 || !starts_with(text + 1, "g."))
         return false;
 
     const char *memory = text + strlen("1g.");

@@ -58,7 +58,7 @@ void pool_fix_size(struct pool *pool)
 bool pool_read_autoscale(struct pool_reader *reader, const struct doc *value, struct error *error)
 {
     // pool_set_minimum acts on that, once the pool's size is known.
-    if (pool_key_is_none(value))
+    if (doc_is_none(value))
         return true;
 
     if (!doc_expect(value, DOC_MAP, "autoscale", AUTOSCALE_EXAMPLE, error))
@@ -85,7 +85,7 @@ bool pool_read_spot(struct pool_reader *reader, const struct doc *value, struct 
         [NOTICE] = {"notice", .example = "2m", .quantity = QUANTITY_DURATION},
     };
     struct spot *spot = &reader->pool->spot;
-    if (pool_key_is_none(value)) {
+    if (doc_is_none(value)) {
         *spot = (struct spot){0};
         return true;
     }
@@ -144,7 +144,7 @@ bool pool_check_scaling(const struct doc_item *item, bool is_new, struct error *
 // `nodes` counts, too: it fixes the size of a pool that scales in its cluster file.
 static bool has_fixed_size(const struct pool *part, const struct doc *keys)
 {
-    return !part->autoscale.is_on || pool_key_is_none(doc_get(keys, "autoscale")) ||
+    return !part->autoscale.is_on || doc_is_none(doc_get(keys, "autoscale")) ||
            doc_get(keys, "nodes");
 }
 

@@ -3,6 +3,7 @@
 // one only gets a warning, because it may belong to a newer Slurm.
 #include <stdlib.h>
 
+#include "base/util/strings.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 
 // A setting is taken for a misspelling of a known key only if their lengths are this near.
@@ -230,7 +231,7 @@ static bool has_scheduling_prefix(const struct conf_pair *pair)
 {
     for (size_t index = 0; index < LENGTH(SCHEDULING_PREFIXES); index++) {
         const char *prefix = SCHEDULING_PREFIXES[index];
-        if (strncasecmp(pair->key, prefix, strlen(prefix)) == 0)
+        if (starts_with_any_case(pair->key, prefix))
             return true;
     }
     return false;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -20,7 +21,7 @@ static bool has_feature(const struct slurm_reader *reader, const struct slurm_no
 
     while (*next) {
         size_t length = strcspn(next, ",");
-        if (length == strlen(feature) && strncmp(next, feature, length) == 0)
+        if (substring_is(next, length, feature))
             return true;
 
         next += length;
@@ -274,8 +275,8 @@ static void read_oversubscribe(const struct slurm_reader *reader, struct conf_li
                                struct partition *partition)
 {
     const char *mode = oversubscribe_mode(line);
-    partition->forces_sharing = strncasecmp(mode, "FORCE", strlen("FORCE")) == 0;
-    bool allows_sharing = strncasecmp(mode, "YES", strlen("YES")) == 0;
+    partition->forces_sharing = starts_with_any_case(mode, "FORCE");
+    bool allows_sharing = starts_with_any_case(mode, "YES");
     if (!partition->forces_sharing && !allows_sharing)
         return;
 

@@ -3,6 +3,7 @@
 // slurm_pool_names.c then decides which of those are parts of one pool.
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 
 enum node_use { NODE_RUNS_JOBS, NODE_IS_DOWN, NODE_HAS_NO_PARTITION, NODE_HAS_CLOSED_PARTITIONS };
@@ -180,8 +181,7 @@ bool slurm_make_pools(struct slurm_reader *reader, struct error *error)
     if (!find_down_nodes(reader, error))
         return false;
 
-    qsort(reader->nodes.items, reader->nodes.count, sizeof *reader->nodes.items,
-          compare_node_names);
+    array_sort(&reader->nodes, compare_node_names);
     keep_node_names(reader);
     warn_of_unused_nodes(reader, NODE_IS_DOWN, "down, drained or future");
     warn_of_unused_nodes(reader, NODE_HAS_NO_PARTITION, "in no partition");

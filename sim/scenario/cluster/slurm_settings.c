@@ -1,6 +1,7 @@
 // Reads what slurm.conf says of the whole cluster: how resources are counted, and when the
 // scheduler runs. Settings that would change the schedule, but that Headroom does not model, get a
 // warning.
+#include "base/util/names.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 
 // Whether a value leaves its feature off, or its restriction without effect.
@@ -19,10 +20,7 @@ static bool is_neutral_value(const char *value)
         "job_submit/none",
         "site_factor/none",
     };
-    for (size_t index = 0; index < LENGTH(NEUTRAL_VALUES); index++)
-        if (strcasecmp(value, NEUTRAL_VALUES[index]) == 0)
-            return true;
-    return false;
+    return names_find_any_case(NAMES(NEUTRAL_VALUES), value) != NO_INDEX;
 }
 
 void slurm_warn_unmodelled(const struct slurm_reader *reader, struct conf_line line,

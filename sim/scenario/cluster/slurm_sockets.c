@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -128,7 +129,7 @@ static void add_printed(bound_gpu_array *gpus, const char *text, struct arena *a
 
         number_array sockets = {0};
         struct gres gres;
-        if (strncmp(text, MARK, strlen(MARK)) == 0) {
+        if (starts_with(text, MARK)) {
             const char *list = text + strlen(MARK);
             bool is_gpu = gres_next(&item, &gres, arena) && strcmp(gres.name, "gpu") == 0;
             if (is_gpu && expand_numbers(list, strcspn(list, ")"), &sockets))
