@@ -36,7 +36,7 @@ expect_same() {
 
     # A result names its input files by their whole paths.
     find ordinary static -type f \( -name said -o -name scenario.yaml \) \
-        -exec sed -i -E "s#$PWD/(ordinary|static)##g" {} +
+        -exec sed -i -E -e "s#$PWD/(ordinary|static)##g" -e 's#//#/#g' {} +
     diff -r -x headroom -x '.headroom*' ordinary static || fail "The programs differ on: $*"
 }
 
