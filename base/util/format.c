@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util/array.h"
@@ -143,17 +144,22 @@ static struct phrase fixed_point(int64_t whole, int64_t fraction, int places)
     char buffer[48];
     char *end = buffer + sizeof buffer;
     char *start = end;
+    bool is_negative = whole < 0 || fraction < 0;
 
     if (fraction != 0) {
         while (fraction % 10 == 0) {
             fraction /= 10;
             places--;
         }
-        start = prepend_digits(start, fraction, places);
+        start = prepend_digits(start, llabs(fraction), places);
         start--;
         *start = '.';
     }
-    start = prepend_digits(start, whole, 1);
+    start = prepend_digits(start, llabs(whole), 1);
+    if (is_negative) {
+        start--;
+        *start = '-';
+    }
 
     struct phrase phrase;
     size_t length = (size_t)(end - start);

@@ -23,7 +23,7 @@ struct phrase human_count(double count, const char *noun); // 1 job, 28,481 jobs
 struct phrase human_times(double count);                   // once, 8 times
 
 // These are exact, for files: base/util/quantity.h reads them back as the same value. They take the
-// units of base/util/units.h, and no value may be negative.
+// units of base/util/units.h. A negative value is written with its sign, but is not read back.
 struct phrase exact_seconds(int64_t time);
 struct phrase exact_amount(int64_t amount);
 struct phrase exact_mebibytes(int64_t bytes);
