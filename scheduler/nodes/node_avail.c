@@ -278,6 +278,16 @@ static int64_t gpu_slots_by_device(const struct node_avail *avail, const struct 
     }
 }
 
+static int64_t slots_by_resources(const struct node_avail *avail, const struct shape *shape,
+                                  int64_t slots)
+{
+    if (shape->resources) {
+        for (size_t index = 0; index < avail->resource_count; index++)
+            slots = slots_within(slots, avail->resources[index], shape->resources[index]);
+    }
+    return slots;
+}
+
 int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const struct shape *shape,
                                           int64_t slots)
 {
@@ -286,12 +296,7 @@ int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const 
         slots = min_i64(slots, gpu_slots_by_device(avail, shape));
     else if (shape->gpus && slots > 1)
         slots = min_i64(slots, gpu_slots_on_plain_node(avail, (int32_t)shape->gpus));
-
-    if (shape->resources) {
-        for (size_t index = 0; index < avail->resource_count; index++)
-            slots = slots_within(slots, avail->resources[index], shape->resources[index]);
-    }
-    return slots;
+    return slots_by_resources(avail, shape, slots);
 }
 
 // The most tasks, up to `high`, for which the node has the CPUs and the memory.
@@ -326,8 +331,9 @@ int64_t avail_slots_with_constraints(const struct node_avail *avail, const struc
         int64_t by_gpus = avail_slots_by_gpus_and_resources(avail, shape, slots);
         if (by_gpus <= 0)
             return 0;
-        if (!layout->gpus_are_per_node)
-            slots = by_gpus;
+
+        // GPUs for each node serve any number of tasks, but each task takes its own resources.
+        slots = layout->gpus_are_per_node ? slots_by_resources(avail, shape, slots) : by_gpus;
     }
 
     slots = slots_by_cpus_and_memory(avail, shape, slots);
