@@ -127,7 +127,7 @@ static void take_in(struct engine *engine, struct active_job *job, uint32_t shap
 {
     lifecycle_submit(&engine->lifecycle, &job->life, shape, engine->now.time);
     if (job_state_is_final(job->life.state)) {
-        on_ended(engine, &job->life, JOB_PENDING);
+        engine->lifecycle.hooks->ended(engine, &job->life, JOB_PENDING);
         return;
     }
 

@@ -131,7 +131,9 @@ static void on_ended(void *context, struct lifecycle_job *life, enum job_state p
 {
     struct engine *engine = context;
     struct peer_group *group = group_of(engine, life);
-    if (group) {
+
+    // A rejected job never enters the cluster, so its peers wait for it for ever.
+    if (group && life->state != JOB_REJECTED) {
         group->ended++;
         if (life->state == JOB_TIMEOUT && life->pace.is_paused)
             engine->schedule->peer_waits.timed_out++;
