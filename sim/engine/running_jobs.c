@@ -40,16 +40,25 @@ static bool find_nodes(struct engine *engine, const char *list, node_array *node
     return is_found;
 }
 
-// The nodes of a job that runs are up, also in a pool that scales.
-static void adopt_nodes(struct engine *engine, const node_array *nodes)
+// The nodes of a job that runs are up, also in a pool that scales. False if one cannot be, as under
+// a limit on all pools.
+static bool adopt_nodes(struct engine *engine, const node_array *nodes)
 {
+    const struct cluster *cluster = engine->config->cluster;
     struct provider *provider = engine->scaling.provider;
-    for (size_t index = 0; provider && index < nodes->count; index++) {
+    for (size_t index = 0; index < nodes->count; index++) {
         uint32_t node = nodes->items[index];
-        uint32_t pool = engine->config->cluster->nodes.items[node].pool;
-        if (provider_next_absent(provider, pool) != NO_INDEX)
+        if (!cluster_pool_of(cluster, node)->autoscale.is_on)
+            continue;
+
+        if (provider_next_absent(provider, cluster->nodes.items[node].pool) != NO_INDEX)
             provider_adopt(provider, node, engine->now.time);
+
+        const struct instance *instance = provider_instance(provider, node);
+        if (!instance || instance->up == NEVER)
+            return false;
     }
+    return true;
 }
 
 // The absent node on which the job's tasks cost least; NO_INDEX if none would take any.
@@ -111,12 +120,9 @@ void running_jobs_resume(struct engine *engine, struct active_job *job)
     }
 
     node_array nodes = {0};
-    bool has_own_nodes = find_nodes(engine, list, &nodes);
-    if (has_own_nodes) {
-        adopt_nodes(engine, &nodes);
-        has_own_nodes =
-            lifecycle_start_on(&engine->lifecycle, &job->life, nodes.items, nodes.count, now);
-    }
+    bool has_own_nodes =
+        find_nodes(engine, list, &nodes) && adopt_nodes(engine, &nodes) &&
+        lifecycle_start_on(&engine->lifecycle, &job->life, nodes.items, nodes.count, now);
     array_free(&nodes);
     if (has_own_nodes)
         return;
