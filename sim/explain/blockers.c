@@ -29,6 +29,20 @@ static bool *find_needed_nodes(const struct replication *run, size_t job)
     return is_needed;
 }
 
+static double weight_by_resources(const struct request *needed, const struct request *held)
+{
+    // Such a job lacked one of a node's `pods`, of which every task takes one.
+    if (!needed->resources)
+        return 1;
+
+    double weight = 0;
+    for (const struct resource *resource = needed->resources; resource->name; resource++) {
+        double amount = (double)resource_amount(held->resources, resource->name);
+        weight += ratio(amount, (double)resource->amount);
+    }
+    return weight;
+}
+
 // How much a task of `held` has of what a task of `needed` lacked. Each resource that was lacking
 // at any time adds the ratio of the two.
 static double task_weight(const struct wait_timeline *timeline, const struct request *needed,
@@ -50,12 +64,8 @@ static double task_weight(const struct wait_timeline *timeline, const struct req
     if (wait_timeline_has_cause(timeline, CAUSE_MEMORY))
         weight += ratio((double)held->memory, (double)needed->memory);
 
-    if (wait_timeline_has_cause(timeline, CAUSE_RESOURCES)) {
-        for (const struct resource *resource = needed->resources; resource->name; resource++) {
-            double amount = (double)resource_amount(held->resources, resource->name);
-            weight += ratio(amount, (double)resource->amount);
-        }
-    }
+    if (wait_timeline_has_cause(timeline, CAUSE_RESOURCES))
+        weight += weight_by_resources(needed, held);
     return weight;
 }
 
