@@ -106,7 +106,7 @@ static enum audit_fault check_attempt(struct instance_audit *state, const struct
         const struct instance *instance = find_instance(state, node, attempt);
         if (!instance)
             return AUDIT_ON_ABSENT_NODE;
-        if (attempt->start >= instance->noticed)
+        if (attempt->start >= instance->noticed && !auditor_was_under_way(state->auditor, attempt))
             return AUDIT_STARTED_AFTER_NOTICE;
 
         int64_t *idle_since = &state->idle_since[instance - state->instances];

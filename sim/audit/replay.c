@@ -2,6 +2,8 @@
 // applies all the events of an instant, and only then asks whether they can be explained.
 #include "sim/audit/replay.h"
 
+#include <string.h>
+
 #include "sim/audit/holds.h"
 #include "sim/audit/interruption_checks.h"
 #include "sim/audit/limits.h"
@@ -9,6 +11,7 @@
 #include "sim/audit/place_checks.h"
 #include "sim/audit/range_checks.h"
 #include "sim/audit/reference.h"
+#include "sim/audit/rights.h"
 #include "sim/audit/sharing_checks.h"
 
 // Between two events, the queue is checked at no more than so many changes of reservations, since
@@ -244,6 +247,14 @@ static void check_unfinished_work(struct auditor *auditor)
             audit_work_done(auditor, index, auditor->schedule->makespan);
 }
 
+// Kubernetes' autoscaler adds no node for a pod of so low a priority.
+static bool is_expendable(const struct auditor *auditor, const struct request *request)
+{
+    enum { EXPENDABLE_BELOW = -10 };
+    const char *rule = policy_rule_name(auditor->config->policy, POLICY_AUTOSCALER);
+    return strcmp(rule, "kubernetes") == 0 && audit_priority(auditor, request) < EXPENDABLE_BELOW;
+}
+
 // Whether a job could surely start on the cluster as the replay has left it, which is for good.
 static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
 {
@@ -253,7 +264,7 @@ static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
         !audit_fit_is_exact(auditor, request))
         return false;
     if (reference_switch_wait(auditor->config->policy, request) == NEVER ||
-        audit_may_exceed_scaled_nodes(auditor, request))
+        audit_may_exceed_scaled_nodes(auditor, request) || is_expendable(auditor, request))
         return false;
 
     struct audit_hold hold = audit_hold_of(auditor, job, end);
