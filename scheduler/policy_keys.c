@@ -34,13 +34,13 @@ const struct policy_key POLICY_KEYS[] = {
     WEIGHT("partition_weight", partition_weight),
     WEIGHT("size_weight", size_weight),
     {"upscaling_speed", FACTOR(scaling.upscaling_speed, MILLION), .example = "1.0",
-     .allows_zero = true, .needs = "autoscaler: ray"},
+     .allows_zero = true, .is_for_scaling = true, .needs = "autoscaler: ray"},
     {"scan_interval", DURATION(scaling.scan_interval, 10 * SECOND), .example = "10s",
-     .needs = "autoscaler: kubernetes"},
+     .is_for_scaling = true, .needs = "autoscaler: kubernetes"},
     {"delay_after_add", DURATION(scaling.delay_after_add, 10 * MINUTE), .example = "10m",
-     .allows_zero = true, .needs = "autoscaler: kubernetes"},
+     .allows_zero = true, .is_for_scaling = true, .needs = "autoscaler: kubernetes"},
     {"utilization_threshold", FRACTION(scaling.utilization_threshold, WHOLE / 2), .example = "0.5",
-     .allows_zero = true, .needs = "autoscaler: kubernetes"},
+     .allows_zero = true, .is_for_scaling = true, .needs = "autoscaler: kubernetes"},
 };
 
 const size_t POLICY_KEY_COUNT = LENGTH(POLICY_KEYS);

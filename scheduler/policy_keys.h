@@ -31,6 +31,7 @@ struct policy_key {
     // For the message if no rule of a policy lists the key. NULL if it has a meaning under any.
     const char *needs;
     bool is_for_scoring; // it needs a placement rule that scores nodes, and no other rule
+    bool is_for_scaling; // it needs some autoscaler
     bool needs_past_use; // besides, the order must rank by users' past use
 
     bool is_map;      // it is not one number, and has a reader of its own

@@ -122,6 +122,17 @@ static bool suits_any_order(const struct policy *policy, const struct policy_key
     return !policy_preempts(policy) || policy->preemption.basis != PREEMPT_BY_PRIORITY;
 }
 
+static struct phrase rules_that_could_read(const struct policy *policy,
+                                           const struct policy_key *key)
+{
+    if (key->is_for_scoring)
+        return phrase_of("placement %s", policy_rule_name(policy, POLICY_PLACEMENT));
+    if (key->is_for_scaling)
+        return phrase_of("autoscaler %s", policy_rule_name(policy, POLICY_AUTOSCALER));
+    return phrase_of("order %s and backfill %s", policy_rule_name(policy, POLICY_ORDER),
+                     policy_rule_name(policy, POLICY_BACKFILL));
+}
+
 // A key that no rule reads would silently change nothing.
 static bool check_keys_have_meaning(const struct policy *policy, const struct doc *doc,
                                     struct error *error)
@@ -129,15 +140,9 @@ static bool check_keys_have_meaning(const struct policy *policy, const struct do
     for (size_t index = 0; index < POLICY_KEY_COUNT; index++) {
         const struct policy_key *key = &POLICY_KEYS[index];
         const struct doc *given = doc_get(doc, key->name);
-        if (given && key->is_for_scoring && !policy_reads_key(policy, key))
-            return fail_at(error, given->origin,
-                           "`%s` has no meaning under placement %s; it needs %s", key->name,
-                           policy_rule_name(policy, POLICY_PLACEMENT), key->needs);
         if (given && !policy_reads_key(policy, key) && !suits_any_order(policy, key))
-            return fail_at(error, given->origin,
-                           "`%s` has no meaning under order %s and backfill %s; it needs %s",
-                           key->name, policy_rule_name(policy, POLICY_ORDER),
-                           policy_rule_name(policy, POLICY_BACKFILL), key->needs);
+            return fail_at(error, given->origin, "`%s` has no meaning under %s; it needs %s",
+                           key->name, rules_that_could_read(policy, key).text, key->needs);
     }
     return true;
 }

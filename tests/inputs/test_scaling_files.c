@@ -137,6 +137,25 @@ TEST(the_ranges_of_a_launchers_node_types)
     }
 }
 
+TEST(a_minimum_above_a_maximum_in_rays_files_is_an_error)
+{
+    write_launcher("max_workers: 9", "", TYPE("a", "min_workers: 5, max_workers: 4"));
+    assert_contains(shell(2, "headroom show ray.yaml").err, "above its `max_workers` of 4");
+
+    write_launcher("max_workers: 4", "", TYPE("a", "min_workers: 3") TYPE("b", "min_workers: 2"));
+    assert_contains(shell(2, "headroom show ray.yaml").err, "`min_workers` add up to 5");
+
+    write_kuberay(AUTOSCALES, "minReplicas: 6, maxReplicas: 5");
+    assert_contains(shell(2, "headroom show ray.yaml").err, "above its `maxReplicas` of 5");
+}
+
+TEST(a_key_of_another_autoscaler_names_the_one_in_force)
+{
+    write_launcher("", "", TYPE("a", ""));
+    assert_contains(shell(2, "headroom show ray.yaml --set policy.scan_interval=5s").err,
+                    "`scan_interval` has no meaning under autoscaler ray");
+}
+
 TEST(a_launcher_file_brings_rays_rule_and_its_speed)
 {
     write_launcher("upscaling_speed: 2.0", "", TYPE("a", ""));
@@ -250,6 +269,8 @@ int main(void)
         SANDBOXED(a_scenario_changes_or_fixes_a_files_range),
         SANDBOXED(kuberay_brings_rays_rule_and_its_speed),
         SANDBOXED(the_ranges_of_a_launchers_node_types),
+        SANDBOXED(a_minimum_above_a_maximum_in_rays_files_is_an_error),
+        SANDBOXED(a_key_of_another_autoscaler_names_the_one_in_force),
         SANDBOXED(a_launcher_file_brings_rays_rule_and_its_speed),
         SANDBOXED(a_launchers_spot_machines_have_their_clouds_notice),
         SANDBOXED(which_nodes_slurm_powers_down_and_when),

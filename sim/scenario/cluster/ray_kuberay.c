@@ -176,6 +176,11 @@ static bool read_group_range(const struct cluster_source *source, const struct d
 {
     if (!ray_read_timeout(group, "idleTimeoutSeconds", SECOND, &idle_timeout, error))
         return false;
+    if (size.min_replicas > size.max_replicas)
+        return fail_at(error, doc_get(group, "minReplicas")->origin,
+                       "the group %.80s has a `minReplicas` of %lld, which is above its "
+                       "`maxReplicas` of %lld; lower the one or raise the other",
+                       pool->name, (long long)size.min_replicas, (long long)size.max_replicas);
 
     if (size.max_replicas == NO_MAX_REPLICAS) {
         struct file_scaling *scaling = &source->config->scaling;

@@ -90,6 +90,12 @@ static bool read_node_type(const struct doc_item *item, bool is_head, struct nod
     if (!kube_read_count(doc_get(item->value, "max_workers"), COUNT_MAX, &type->max_workers, error))
         return false;
 
+    const struct doc *max = doc_get(item->value, "max_workers");
+    if (max && type->min_workers > type->max_workers)
+        return fail_at(error, max->origin,
+                       "the node type %.80s has a `min_workers` of %lld, which is above its "
+                       "`max_workers` of %lld; lower the one or raise the other",
+                       item->key, (long long)type->min_workers, (long long)type->max_workers);
     type->max_workers = max_i64(type->max_workers, type->min_workers);
     return true;
 }
@@ -114,15 +120,19 @@ static bool read_node_types(const struct doc *map, const char *head_name, struct
     return true;
 }
 
+static int64_t sum_of_minimums(const struct node_type *types, size_t count)
+{
+    int64_t workers = 0;
+    for (size_t index = 0; index < count; index++)
+        workers += types[index].min_workers;
+    return workers;
+}
+
 // Cuts each type's maximum to what the cluster's leaves it. Returns the most nodes that the types
 // which scale may have together, or 0 if there are enough for each to have its own maximum.
 static uint32_t share_max_workers(struct node_type *types, size_t count, int64_t max_workers)
 {
-    int64_t spare = max_workers;
-    for (size_t index = 0; index < count; index++)
-        spare -= types[index].min_workers;
-    spare = max_i64(spare, 0);
-
+    int64_t spare = max_i64(max_workers - sum_of_minimums(types, count), 0);
     int64_t wanted = 0;
     int64_t most_nodes = spare;
     for (size_t index = 0; index < count; index++) {
@@ -163,6 +173,21 @@ static bool add_node_type(const struct cluster_source *source, const struct node
                      error);
 }
 
+static bool read_max_workers(const struct doc *root, int64_t min_workers, int64_t *max_workers,
+                             struct error *error)
+{
+    const struct doc *written = doc_get(root, "max_workers");
+    *max_workers = DEFAULT_MAX_WORKERS;
+    if (!kube_read_count(written, COUNT_MAX, max_workers, error))
+        return false;
+    if (written && *max_workers < min_workers)
+        return fail_at(error, written->origin,
+                       "`max_workers` is %lld, but the `min_workers` add up to %lld; lower those "
+                       "or raise this",
+                       (long long)*max_workers, (long long)min_workers);
+    return true;
+}
+
 static bool add_node_types(const struct cluster_source *source, const struct doc *root,
                            int64_t idle_timeout, struct error *error)
 {
@@ -177,11 +202,11 @@ static bool add_node_types(const struct cluster_source *source, const struct doc
     if (head && !doc_get(map, head_name))
         return fail_at(error, head->origin, "head_node_type must name one of available_node_types");
 
-    int64_t max_workers = DEFAULT_MAX_WORKERS;
-    if (!kube_read_count(doc_get(root, "max_workers"), COUNT_MAX, &max_workers, error))
-        return false;
     struct node_type *types = arena_zeroed(source->arena, count, sizeof *types);
     if (!read_node_types(map, head_name, types, error))
+        return false;
+    int64_t max_workers;
+    if (!read_max_workers(root, sum_of_minimums(types, count), &max_workers, error))
         return false;
     source->config->cluster.max_scaled_nodes = share_max_workers(types, count, max_workers);
 
