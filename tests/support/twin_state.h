@@ -1,5 +1,5 @@
 // What the twin's files share. Jobs and nodes are known by their index in the workload and in the
-// cluster. Headings in quotation marks are those of docs/policy/policies.md.
+// cluster. Headings in quotation marks are those of the pages in docs/policy/.
 #pragma once
 
 #include "scheduler/scheduler.h"
