@@ -255,6 +255,20 @@ static bool is_expendable(const struct auditor *auditor, const struct request *r
     return strcmp(rule, "kubernetes") == 0 && audit_priority(auditor, request) < EXPENDABLE_BELOW;
 }
 
+// Ray's autoscaler adds up a group's fractions of GPUs, and so may launch too few nodes for it.
+static bool is_misjudged_by_ray(const struct auditor *auditor, const struct request *request)
+{
+    const char *rule = policy_rule_name(auditor->config->policy, POLICY_AUTOSCALER);
+    bool is_group = request->tasks > 1 || request_ext(request)->next_group;
+    if (strcmp(rule, "ray") != 0 || !is_group)
+        return false;
+
+    for (const struct request *part = request; part; part = request_ext(part)->next_group)
+        if (part->gpus % WHOLE != 0)
+            return true;
+    return false;
+}
+
 // Whether a job could surely start on the cluster as the replay has left it, which is for good.
 static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
 {
@@ -265,6 +279,8 @@ static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
         return false;
     if (reference_switch_wait(auditor->config->policy, request) == NEVER ||
         audit_may_exceed_scaled_nodes(auditor, request) || is_expendable(auditor, request))
+        return false;
+    if (is_misjudged_by_ray(auditor, request))
         return false;
 
     struct audit_hold hold = audit_hold_of(auditor, job, end);
