@@ -1,6 +1,7 @@
 // Why a shape does not start. The cause is found by trying: the shape is relaxed by one resource at
 // a time, and the one whose removal makes it fit is the cause.
 #include "base/util/memory.h"
+#include "scheduler/core/closed_nodes.h"
 #include "scheduler/core/preempt_state.h"
 #include "scheduler/limits/node_caps.h"
 #include "scheduler/limits/node_limits.h"
@@ -90,38 +91,6 @@ static enum cause cause_by_groups(struct scheduler *scheduler, struct shape *sha
     if (lacks_cpus)
         return CAUSE_CPU;
     return CAUSE_FRAGMENTED;
-}
-
-// Shows the absent nodes as if they had booted.
-static void open_absent_nodes(struct scheduler *scheduler)
-{
-    const struct nodes *nodes = &scheduler->nodes;
-    const struct avail_view *view = &nodes->free;
-    overlay_begin(&scheduler->overlay, view);
-    if (nodes->absent_count == 0)
-        return;
-
-    for (uint32_t node = view_first(view); node < view->count; node = view_next(view, node)) {
-        if (nodes_is_expected(nodes, node))
-            overlay_edit(&scheduler->overlay, node)->is_closed = false;
-    }
-}
-
-static bool fits_after_boots(struct scheduler *scheduler, const struct shape *shape)
-{
-    open_absent_nodes(scheduler);
-    return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
-}
-
-static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct shape *shape)
-{
-    const struct nodes *nodes = &scheduler->nodes;
-    open_absent_nodes(scheduler);
-    for (size_t index = 0; index < nodes->not_up.count; index++) {
-        struct node_avail *avail = overlay_edit(&scheduler->overlay, nodes->not_up.items[index]);
-        avail->is_closed = false;
-    }
-    return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
 // Which of a part's demands on the topology are left out of a trial.
@@ -267,9 +236,9 @@ static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shap
         return CAUSE_QUEUE;
     if (shape->original && pass_fits_now(&scheduler->pass, shape->original))
         return cause_of_variant(scheduler, shape);
-    if (scheduler->nodes.absent_count > 0 && fits_after_boots(scheduler, shape))
+    if (closed_nodes_fit_after_boots(scheduler, shape))
         return CAUSE_BOOT;
-    if (scheduler->nodes.not_up.count > 0 && fits_if_all_nodes_were_up(scheduler, shape))
+    if (closed_nodes_fit_after_repairs(scheduler, shape))
         return CAUSE_DOWN;
     return query_cause_on_up_nodes(scheduler, shape->number);
 }
@@ -331,10 +300,19 @@ bool query_is_held_despite_room(struct scheduler *scheduler, uint32_t number)
     return false;
 }
 
+static bool is_held(enum cause cause)
+{
+    return cause == CAUSE_QUOTA || cause == CAUSE_LIMIT || cause == CAUSE_LICENCE;
+}
+
 static bool describe_obstacle(struct scheduler *scheduler, struct shape *shape, enum cause cause,
                               struct error *words)
 {
     words->text[0] = '\0';
+    if (!is_held(cause) && closed_nodes_exceed_maximum(scheduler, shape)) {
+        error_append(words, "room under `autoscale.max`, the most nodes of all pools that scale");
+        return true;
+    }
     if (cause == CAUSE_FRAGMENTED)
         return describe_topology(scheduler, shape, words);
     if (cause == CAUSE_RESERVATION)

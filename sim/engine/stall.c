@@ -70,6 +70,10 @@ bool stall_job_lacks_nodes(const struct engine *engine, uint32_t ticket)
 // Whether a queued job lacks only nodes that are not up, or only a pass.
 static bool some_job_awaits_nodes(const struct engine *engine)
 {
+    // Where pools have a maximum together, the removal of any node may make room for a launch.
+    if (engine->config->cluster->max_scaled_nodes > 0)
+        return true;
+
     for (uint32_t ticket = 0; ticket < engine->lifecycle.by_ticket.count; ticket++) {
         if (!engine_find_job(engine, ticket))
             continue;

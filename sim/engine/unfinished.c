@@ -1,7 +1,6 @@
 #include "sim/engine/unfinished.h"
 
 #include "base/util/memory.h"
-#include "scheduler/lifecycle/provider.h"
 #include "sim/engine/active_jobs.h"
 #include "sim/engine/engine_state.h"
 #include "sim/engine/lost_dependents.h"
@@ -15,34 +14,6 @@ static void record_running(struct engine *engine, const struct active_job *job)
         engine->schedule->prospects[job->index] = JOB_TIMEOUT;
 }
 
-static bool is_at_common_maximum(const struct engine *engine)
-{
-    const struct cluster *cluster = engine->config->cluster;
-    if (cluster->max_scaled_nodes == 0)
-        return false;
-
-    uint32_t nodes = 0;
-    for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
-        if (cluster->pools.items[pool].autoscale.is_on)
-            nodes += provider_pool_size(engine_provider(engine), pool).up;
-    }
-    return nodes >= cluster->max_scaled_nodes;
-}
-
-// For a job that has room on nodes which are absent.
-static void describe_missing_launch(const struct engine *engine, struct error *words)
-{
-    if (is_at_common_maximum(engine))
-        error_write(words, false,
-                    "new nodes, while others that are never removed fill `autoscale.max`; raise "
-                    "that, or give their pools an `idle` timeout");
-    else
-        error_write(words, false,
-                    "new nodes that the autoscaler `%s` does not launch for such a job; a higher "
-                    "`min` would provide them",
-                    policy_rule_name(engine->config->policy, POLICY_AUTOSCALER));
-}
-
 // Names what a queued job would wait for for ever.
 static void describe_stranding(const struct engine *engine, uint32_t ticket, struct error *words)
 {
@@ -52,7 +23,10 @@ static void describe_stranding(const struct engine *engine, uint32_t ticket, str
     else if (query_job_cause(scheduler, ticket) == CAUSE_QUEUE)
         error_write(words, false, "its turn, behind a job that can never start");
     else if (query_job_cause(scheduler, ticket) == CAUSE_BOOT)
-        describe_missing_launch(engine, words);
+        error_write(words, false,
+                    "new nodes that the autoscaler `%s` does not launch for such a job; a higher "
+                    "`min` would provide them",
+                    policy_rule_name(engine->config->policy, POLICY_AUTOSCALER));
     else if (!query_job_obstacle(scheduler, ticket, words))
         error_write(words, false, "room that it can never have");
 }

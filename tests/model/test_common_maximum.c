@@ -55,7 +55,19 @@ TEST(a_job_that_is_stranded_by_nodes_that_stay_is_told_so)
                                  "[{tasks: 4, cpus: 96}, {submit: 2h, gpus: 1}]}}\n",
                                  CLUSTER));
     assert_contains(shell(0, "headroom run s.yaml --set autoscale.idle=never").err,
-                    "others that are never removed fill `autoscale.max`");
+                    "would wait for ever for room under `autoscale.max`");
+}
+
+// The first job leaves its nodes at 61m, and they go at 66m. Only then can the second get one.
+TEST(a_wait_for_room_under_the_maximum_is_no_wait_for_a_boot)
+{
+    write_file("s.yaml", text_of("%sworkload: {w: {runtime: 1h, limit: 1h, jobs: "
+                                 "[{tasks: 4, cpus: 96}, {id: late, submit: 10m, gpus: 1}]}}\n",
+                                 CLUSTER));
+    const json_t *summary = parsed(shell(0, "headroom explain s.yaml --json --job late").out);
+    assert_near(json_number_at(summary, "causes.full"), 56 * 60, 0);
+    assert_near(json_number_at(summary, "causes.boot"), 60, 0);
+    assert_contains(shell(0, "headroom explain s.yaml --job late").out, "`autoscale.max`");
 }
 
 // Ray takes 3.75 GPUs to fit a node of 4.
@@ -77,6 +89,7 @@ int main(void)
         SANDBOXED(a_load_beyond_the_common_maximum_is_an_overload),
         SANDBOXED(pack_fills_no_more_nodes_than_the_pools_may_have_together),
         SANDBOXED(a_job_that_is_stranded_by_nodes_that_stay_is_told_so),
+        SANDBOXED(a_wait_for_room_under_the_maximum_is_no_wait_for_a_boot),
         SANDBOXED(a_job_that_is_stranded_by_the_autoscalers_rule_is_told_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
