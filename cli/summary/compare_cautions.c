@@ -227,6 +227,7 @@ static void add_noise_cautions(struct sheet *sheet, const json_t *comparison)
 void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
 {
     add_losses(sheet, comparison);
+    add_spot_caution(sheet, best_option(comparison));
     caution_where(sheet, comparison, replaces_cluster, "every present node is removed by",
                   "; to add a pool, write `cluster.NAME` as one key");
     caution_where(sheet, comparison, has_idle_new_nodes, "new nodes stand idle with",

@@ -235,6 +235,7 @@ static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const 
     if (plan_is_least_cost(plan))
         add_least_cost_facts(sheet, plan);
 
+    add_spot_caution(sheet, best);
     add_noise_cautions(sheet, plan, best);
     add_search_cautions(sheet, plan, best);
 }
@@ -346,7 +347,8 @@ static void add_hardware_fact(struct sheet *sheet, const json_t *summary)
         if (hardware_figure(pool, "speed") != 1 ||
             json_object_size(json_object_get(pool, "stream_speeds")) > 0)
             assumed = node_speed_words(sheet, pool);
-        if (hardware_figure(pool, "purchase_price") > 0 || pool_scales(pool))
+        if (hardware_figure(pool, "purchase_price") > 0 || pool_scales(pool) ||
+            plan_is_on_ownership(summary))
             assumed = words_join(&sheet->arena, assumed, ", ", node_price_words(sheet, pool));
         if (*assumed)
             words =

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/numbers.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
@@ -142,6 +143,23 @@ const char *rent_sentence(struct sheet *sheet, const json_t *point)
     if (rent_is_of_burst(point))
         return sheet_format(sheet, "These jobs then cost %s.", figure_text(sheet, point, "cost"));
     return sheet_format(sheet, "That costs %s a year.", money_text(sheet, yearly_cost(point)));
+}
+
+// Neither the waits nor the lost work show this, for the jobs start again and complete.
+void add_spot_caution(struct sheet *sheet, const json_t *point)
+{
+    static const double NOTABLE_WASTE = 0.05;
+
+    double wasted =
+        ratio(figure_get(point, "gpu_hours.lost"), figure_get(point, "gpu_hours.booked"));
+    if (figure_get(point, "scaling.spot_losses") > 0 && wasted >= NOTABLE_WASTE)
+        sheet_caution(sheet,
+                      sheet_format(sheet,
+                                   "spot nodes are taken away, and %s of the GPU-hours used are "
+                                   "lost to interruptions. The cost includes that, but the waits "
+                                   "do not: the mean turnaround is %s",
+                                   human_percent(wasted).text,
+                                   figure_text(sheet, point, "turnaround.mean")));
 }
 
 void add_rent_assumption(struct sheet *sheet, const json_t *point)

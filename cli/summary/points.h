@@ -35,6 +35,9 @@ const char *rent_sentence(struct sheet *sheet, const json_t *point);
 // caution.
 void add_rent_assumption(struct sheet *sheet, const json_t *point);
 
+// Cautions if the point that is recommended does much work twice because it loses spot nodes.
+void add_spot_caution(struct sheet *sheet, const json_t *point);
+
 // "-53m +/- 32m" or "none", for a member of some `differences`; empty if there is none.
 const char *difference_words(struct sheet *sheet, const json_t *difference, const char *figure);
 

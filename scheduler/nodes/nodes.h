@@ -11,8 +11,7 @@
 //   planned ends begins with an overdue entry that opens it. So backfill keeps room for a job that
 //   needs new nodes, just as for one that needs a running job to end.
 // - Most absent nodes are never needed. Those at the end of a pool are unlisted: they are in
-// neither
-//   the index nor a plan, and searches skip them in one step.
+//   neither the index nor a plan, and searches skip them in one step.
 //
 // Taking or releasing an allocation costs O(the node's devices + its allocations).
 #pragma once

@@ -127,6 +127,29 @@ TEST(owned_nodes_without_a_price_are_pointed_out)
     assert_contains(said.out, "count as free");
 }
 
+// A job of 10 hours on nodes that last 12 on average takes 15.6 hours, so 36% of them are lost.
+TEST(work_that_spot_nodes_lose_is_pointed_out)
+{
+    write_file("s.yaml",
+               "cluster:\n"
+               "  owned: {nodes: 0, cpus: 1, gpus: 1, price_per_hour: 40}\n"
+               "  rented: {cpus: 1, gpus: 1, price_per_hour: 10,\n"
+               "           autoscale: {max: 40, boot: 0}}\n"
+               "workload: {w: {count: 200, arrivals: {every: 2h}, runtime: 10h, gpus: 1}}\n"
+               "options:\n"
+               "  spot: {cluster.rented.spot: {mean_lifetime: 12h},\n"
+               "         cluster.rented.price_per_hour: 3}\n");
+    const char *plan = "headroom plan s.yaml --vary cluster.owned.nodes=1..2";
+
+    const char *said = shell(0, "%s --set cluster.rented.spot.mean_lifetime=12h", plan).out;
+
+    assert_contains(said, "spot nodes are taken away");
+    assert_contains(said, "owned nodes: 40 an hour");
+    assert_null(strstr(shell(0, "%s", plan).out, "spot nodes"));
+    assert_contains(shell(0, "headroom compare s.yaml --goal 'wait.mean<1m'").out,
+                    "spot nodes are taken away");
+}
+
 TEST(a_goal_rules_out_cheaper_values)
 {
     write_staircase("");
@@ -348,6 +371,7 @@ int main(void)
         SANDBOXED(a_plan_says_what_the_extremes_cost_and_what_would_change_its_answer),
         SANDBOXED(a_least_cost_at_an_end_of_the_range_is_said_to_be),
         SANDBOXED(owned_nodes_without_a_price_are_pointed_out),
+        SANDBOXED(work_that_spot_nodes_lose_is_pointed_out),
         SANDBOXED(a_goal_rules_out_cheaper_values),
         SANDBOXED(without_a_goal_a_cluster_must_keep_up_with_the_work),
         SANDBOXED(a_plan_searches_the_idle_time),
