@@ -89,6 +89,7 @@ static void add_pool(struct autoscaler *autoscaler, const struct pool *spec)
     bitset_init(&pool.absent, spec->nodes);
     bitset_init(&pool.present, spec->nodes);
     array_push(&autoscaler->pools, pool);
+    autoscaler->lacking += spec->autoscale.min;
 }
 
 static void add_pools(struct autoscaler *autoscaler)
@@ -187,12 +188,19 @@ void autoscaler_change_scheduler(struct autoscaler *autoscaler, struct scheduler
 
 // The phases of nodes.
 
+static uint32_t lack_of(const struct scaling_pool *pool)
+{
+    return (uint32_t)max_i64((int64_t)pool->spec->autoscale.min - pool->launched, 0);
+}
+
 // `sign` is 1 to count a node of the pool in this phase, and -1 to take that back.
 static void count_phase(struct autoscaler *autoscaler, struct scaling_pool *pool,
                         enum node_phase phase, int32_t sign)
 {
     if (phase != PHASE_ABSENT) {
+        autoscaler->lacking -= lack_of(pool);
         pool->launched += (uint32_t)sign;
+        autoscaler->lacking += lack_of(pool);
         autoscaler->launched += (uint32_t)sign;
     }
     if (phase == PHASE_BOOTING)
@@ -222,8 +230,9 @@ uint32_t autoscaler_room(const struct autoscaler *autoscaler, const struct scali
 {
     int64_t room = pool->spec->nodes - pool->launched;
     int64_t most = autoscaler->cluster->max_scaled_nodes;
+    int64_t taken = autoscaler->launched + autoscaler->lacking - lack_of(pool);
     if (most > 0)
-        room = min_i64(room, max_i64(most - autoscaler->launched, 0));
+        room = min_i64(room, max_i64(most - taken, 0));
     return (uint32_t)room;
 }
 

@@ -63,6 +63,7 @@ struct autoscaler {
     uint32_t *places;                 // by node
     struct node_use *uses;            // by node
     uint32_t launched;                // in all the pools
+    uint32_t lacking;                 // what all the pools together lack of their minimums
 
     ARRAY(int64_t) queued_at;   // by ticket: when a waiting job joined the queue
     ARRAY(uint64_t) dated_jobs; // by ticket: the sequence of the job that this is for, plus 1; or 0
@@ -97,7 +98,8 @@ const struct scaling_decisions *autoscaler_update(struct autoscaler *autoscaler,
 
 // For rules.
 
-// How many more nodes the pool may launch, by its own maximum and the cluster's.
+// How many more nodes the pool may launch, by its own maximum and the cluster's. Under the latter,
+// room is kept for the other pools' minimums.
 uint32_t autoscaler_room(const struct autoscaler *autoscaler, const struct scaling_pool *pool);
 
 // The first node from this place on that could be launched: it is ABSENT, and no outage keeps it

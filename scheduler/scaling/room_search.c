@@ -87,7 +87,7 @@ static bool may_choose_more(const struct room_search *search)
 {
     const struct autoscaler *autoscaler = search->nominations->autoscaler;
     uint32_t most = autoscaler->cluster->max_scaled_nodes;
-    return most == 0 || autoscaler->launched + search->chosen < most;
+    return most == 0 || autoscaler->launched + autoscaler->lacking + search->chosen < most;
 }
 
 // The index of a pool; NO_INDEX if none has a node of any use. `by_group` is as in struct
