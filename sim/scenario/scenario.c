@@ -54,11 +54,16 @@ void scenario_free(struct scenario *scenario)
     arena_free(&scenario->arena);
 }
 
+static bool pool_is_random(const struct pool *pool)
+{
+    return pool->time_to_failure > 0 || pool->spot.mean_lifetime > 0 || pool->autoscale.boot_draws;
+}
+
 bool scenario_is_random(const struct scenario *scenario)
 {
     const struct cluster *cluster = &scenario->cluster_config.cluster;
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        if (cluster->pools.items[pool].time_to_failure > 0)
+        if (pool_is_random(&cluster->pools.items[pool]))
             return true;
 
     if (mix_is_random(&scenario->mix))

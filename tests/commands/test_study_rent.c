@@ -150,6 +150,17 @@ TEST(work_that_spot_nodes_lose_is_pointed_out)
                     "spot nodes are taken away");
 }
 
+TEST(spot_losses_and_drawn_boots_are_noise_even_with_fixed_jobs)
+{
+    write_staircase("");
+    const char *spot = "--set cluster.rented.spot.mean_lifetime=100h";
+    const char *boot = "--set 'cluster.rented.autoscale.boot={uniform: {min: 1m, max: 5m}}'";
+
+    assert_true(json_is_false(json_object_get(summary_of("run", ""), "random")));
+    assert_true(json_is_true(json_object_get(summary_of("run", spot), "random")));
+    assert_true(json_is_true(json_object_get(summary_of("run", boot), "random")));
+}
+
 TEST(a_goal_rules_out_cheaper_values)
 {
     write_staircase("");
@@ -372,6 +383,7 @@ int main(void)
         SANDBOXED(a_least_cost_at_an_end_of_the_range_is_said_to_be),
         SANDBOXED(owned_nodes_without_a_price_are_pointed_out),
         SANDBOXED(work_that_spot_nodes_lose_is_pointed_out),
+        SANDBOXED(spot_losses_and_drawn_boots_are_noise_even_with_fixed_jobs),
         SANDBOXED(a_goal_rules_out_cheaper_values),
         SANDBOXED(without_a_goal_a_cluster_must_keep_up_with_the_work),
         SANDBOXED(a_plan_searches_the_idle_time),
