@@ -67,6 +67,13 @@ enum priority_change {
     PRIORITY_CHANGES_WITH_STARTS, // and with time
 };
 
+// What is known of an order so far. Any call of `priority` may show that less holds.
+struct priority_traits {
+    enum priority_change change;
+    bool is_repeatable; // it keeps no state and draws no numbers, so a call may be left out
+    bool is_of_user;    // it is repeatable, and the same for all jobs of a user in an account
+};
+
 // Each scheduler opens a session of its own, so the rule itself never changes, and threads may
 // share it. A function that fails fills in the error, and is not called again.
 struct own_rule {
@@ -77,11 +84,10 @@ struct own_rule {
     void *(*open)(const void *definition, uint64_t seed, struct error *error);
     void (*close)(void *session);
 
-    // An order has these two. The answer of `changes` may rise with any call of `priority`. The
-    // highest number goes first, and none may be NaN.
+    // An order has these two. The highest number goes first, and none may be NaN.
     bool (*priority)(void *session, const struct job_facts *job, double now, double *priority,
                      struct error *error);
-    enum priority_change (*changes)(const void *session);
+    struct priority_traits (*traits)(const void *session);
 
     // A placement has this one.
     bool (*score)(void *session, const struct node_facts *node, const struct job_facts *job,
@@ -100,6 +106,10 @@ struct own_rules {
     int64_t origin; // the scheduler's time at the scenario's time 0
     int64_t speed;  // in millionths; 0 for 1
 };
+
+// Lets the scheduler leave the queue unsorted in a pass in which no job can start. The caller must
+// make a pass after each event, and not ask for the first job or for the demand on GPUs.
+void scheduler_allow_unsorted_queue(struct scheduler *scheduler);
 
 // Fails if one of the scheduler's own rules has. The pass in which that happened may have started
 // one more job, where it fits, and later passes do nothing.

@@ -24,6 +24,7 @@ void own_state_destroy(struct scheduler *scheduler)
         scheduler->policy.own.placement->close(own->placement_session);
     array_free(&own->times);
     array_free(&own->unranked);
+    array_free(&own->user_keys);
     array_free(&own->keys);
     free(own);
 }
@@ -91,15 +92,21 @@ void own_note_queued(struct scheduler *scheduler, uint32_t ticket)
         array_push(&scheduler->own->unranked, ticket);
 }
 
+static struct priority_traits traits_of(const struct scheduler *scheduler)
+{
+    return scheduler->policy.own.order->traits(scheduler->own->order_session);
+}
+
 // Jobs are ranked one after another, and many have the same shape as the one before.
 struct ranker {
     struct scheduler *scheduler;
     double now;
+    bool is_by_user;           // the rule has told only users apart so far
     const struct shape *shape; // that `facts` describes; or NULL
     struct job_facts facts;
 };
 
-static int64_t key_of(struct ranker *ranker, uint32_t ticket)
+static int64_t ask_for_key(struct ranker *ranker, uint32_t ticket)
 {
     struct scheduler *scheduler = ranker->scheduler;
     struct own_state *own = scheduler->own;
@@ -117,6 +124,24 @@ static int64_t key_of(struct ranker *ranker, uint32_t ticket)
     if (!order->priority(own->order_session, &ranker->facts, ranker->now, &priority, &own->failure))
         note_failure(scheduler);
     return rank_of(priority);
+}
+
+static int64_t key_of(struct ranker *ranker, uint32_t ticket)
+{
+    if (!ranker->is_by_user)
+        return ask_for_key(ranker, ticket);
+
+    struct own_state *own = ranker->scheduler->own;
+    uint32_t share_node = scheduler_original_of(ranker->scheduler, ticket)->share_node;
+    while (own->user_keys.count <= share_node)
+        array_push(&own->user_keys, (struct user_key){0});
+
+    struct user_key *known = &own->user_keys.items[share_node];
+    if (known->ranking != own->rankings) {
+        *known = (struct user_key){.ranking = own->rankings, .key = ask_for_key(ranker, ticket)};
+        ranker->is_by_user = traits_of(ranker->scheduler).is_of_user;
+    }
+    return known->key;
 }
 
 static void rank_classes(struct ranker *ranker, const class_list *classes)
@@ -148,8 +173,8 @@ static void rank_newcomers(struct ranker *ranker)
 static bool must_rank_all(const struct scheduler *scheduler)
 {
     const struct own_state *own = scheduler->own;
-    enum priority_change change = scheduler->policy.own.order->changes(own->order_session);
-    if (change == PRIORITY_IS_FIXED)
+    enum priority_change change = traits_of(scheduler).change;
+    if (change == PRIORITY_IS_FIXED || own->leaves_unsorted)
         return false;
     if (own->are_ranks_stale)
         return true;
@@ -164,7 +189,10 @@ void own_rank_jobs(struct scheduler *scheduler)
     if (!order || !is_ready(scheduler, order, &own->order_session))
         return;
 
-    struct ranker ranker = {.scheduler = scheduler, .now = own_now(scheduler)};
+    own->rankings++;
+    struct ranker ranker = {.scheduler = scheduler,
+                            .now = own_now(scheduler),
+                            .is_by_user = traits_of(scheduler).is_of_user};
     if (must_rank_all(scheduler)) {
         rank_classes(&ranker, &scheduler->queue.active);
         rank_classes(&ranker, &scheduler->queue.held);
@@ -173,10 +201,63 @@ void own_rank_jobs(struct scheduler *scheduler)
     }
 
     own->unranked.count = 0;
-    own->are_ranks_stale = false;
+    own->are_ranks_stale = own->leaves_unsorted;
     own->ranked_as_of = scheduler->users.shares.changes;
-    scheduler->pass.starts_reorder =
-        order->changes(own->order_session) == PRIORITY_CHANGES_WITH_STARTS;
+    scheduler->pass.starts_reorder = traits_of(scheduler).change == PRIORITY_CHANGES_WITH_STARTS;
+}
+
+// Leaving the queue unsorted.
+
+// Evictions, autoscalers and the timers of a cycle follow the order even if no job fits.
+void scheduler_allow_unsorted_queue(struct scheduler *scheduler)
+{
+    if (scheduler->policy.own.order)
+        scheduler->own->may_leave_unsorted = !scheduler->preemption &&
+                                             !scheduler->queue.watcher.note &&
+                                             scheduler->rules.cycle->passes_at_each_event;
+}
+
+static bool some_job_fits(struct scheduler *scheduler, const class_list *classes)
+{
+    const struct avail_view *free = &scheduler->nodes.free;
+    for (size_t index = 0; index < classes->count; index++) {
+        const struct listed_class *listed = &classes->items[index];
+        if (listed->min_total.cpus > free->cpus || listed->min_total.gpus > free->gpus)
+            continue;
+
+        struct shape *smallest =
+            scheduler->queue.classes.items[listed->number].shape->job_class->smallest;
+        if (!smallest->rejection && pass_fits_now(&scheduler->pass, smallest))
+            return true;
+    }
+    return false;
+}
+
+void own_begin_pass(struct scheduler *scheduler)
+{
+    struct own_state *own = scheduler->own;
+    if (!own->may_leave_unsorted || !own->order_session)
+        return;
+
+    struct priority_traits traits = traits_of(scheduler);
+    if (traits.change == PRIORITY_IS_FIXED || !traits.is_repeatable)
+        return;
+
+    // The pass may release a class that is held.
+    own->leaves_unsorted = !some_job_fits(scheduler, &scheduler->queue.active) &&
+                           !some_job_fits(scheduler, &scheduler->queue.held);
+}
+
+void own_end_pass(struct scheduler *scheduler)
+{
+    INVARIANT(!scheduler->own->leaves_unsorted || scheduler->decisions.starts.count == 0);
+    scheduler->own->leaves_unsorted = false;
+}
+
+void own_finish_sorting(struct scheduler *scheduler)
+{
+    if (scheduler->own && scheduler->own->are_ranks_stale)
+        own_rank_jobs(scheduler);
 }
 
 // The placement.

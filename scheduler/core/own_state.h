@@ -4,7 +4,8 @@
 // An own order gives each job its key, and may give another at any time. So unlike the built-in
 // orders it can change the order within a class. A job is ranked when it has joined the queue. If
 // priorities can change, all waiting jobs are ranked again each time that the queue is served, and
-// if need be after each start. That costs a call for each of them.
+// if need be after each start. That costs a call for each of them, or for each user if the rule
+// tells only users apart. It is put off while no job can start, if the caller allows that.
 #pragma once
 
 #include "scheduler/core/pass.h"
@@ -16,6 +17,12 @@ struct job_times {
     bool has_limit;
 };
 
+// The key of all jobs of a user in an account.
+struct user_key {
+    uint64_t ranking; // the one that it is of
+    int64_t key;
+};
+
 struct own_state {
     // Each is NULL until its rule is first asked.
     void *order_session;
@@ -24,8 +31,13 @@ struct own_state {
     ARRAY(struct job_times) times; // by ticket
     number_list unranked;          // tickets that have joined the queue; some may have left it
     bool are_ranks_stale;
-    uint64_t ranked_as_of; // a count of changes to users' use
-    ARRAY(int64_t) keys;   // scratch
+    uint64_t ranked_as_of;            // a count of changes to users' use
+    uint64_t rankings;                // counts the calls of own_rank_jobs
+    ARRAY(struct user_key) user_keys; // by node of the share tree
+    ARRAY(int64_t) keys;              // scratch
+
+    bool may_leave_unsorted;
+    bool leaves_unsorted; // in the pass that is under way
 
     // The job that is being placed, and the part of its shape that `placed_job` describes; or NULL.
     uint32_t placed_ticket;
@@ -48,8 +60,15 @@ void own_note_submit(struct scheduler *scheduler, uint32_t ticket, const struct 
 void own_note_queued(struct scheduler *scheduler, uint32_t ticket);
 void own_note_placing(struct scheduler *scheduler, uint32_t ticket);
 
+// These enclose each pass.
+void own_begin_pass(struct scheduler *scheduler);
+void own_end_pass(struct scheduler *scheduler);
+
 // Brings the keys of the waiting jobs up to date.
 void own_rank_jobs(struct scheduler *scheduler);
+
+// Sorts the queue if the last pass has left it unsorted.
+void own_finish_sorting(struct scheduler *scheduler);
 
 // As `rank_node` of struct node_search. The context is the scheduler.
 int64_t own_rank_node(void *context, const struct shape *shape, uint32_t node);

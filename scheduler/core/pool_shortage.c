@@ -147,6 +147,7 @@ static void add_jobs_awaiting_turn(struct survey *survey, double weight, double 
 
 void pool_shortage_add(struct scheduler *scheduler, double weight, double phase, double *by_pool)
 {
+    own_finish_sorting(scheduler);
     struct waiting_job first = query_first(scheduler);
     if (first.ticket == NO_INDEX)
         return;

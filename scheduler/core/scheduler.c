@@ -227,7 +227,12 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
         note_event(scheduler, false);
     }
 
+    if (scheduler->own)
+        own_begin_pass(scheduler);
     scheduler->rules.cycle->run(&scheduler->pass, scheduler->cycle_state);
+    if (scheduler->own)
+        own_end_pass(scheduler);
+
     if (scheduler->preemption)
         scheduler->decisions.next_pass =
             min_i64(scheduler->decisions.next_pass, preemption_next_time(scheduler));

@@ -57,12 +57,12 @@ static bool call_score(void *session, const struct node_facts *node, const struc
     return true;
 }
 
-static enum priority_change changes(const void *session)
+static struct priority_traits traits_of(const void *session)
 {
     const struct headroom_rules *given = session;
     if (given->ranks_after_each_start)
-        return PRIORITY_CHANGES_WITH_STARTS;
-    return PRIORITY_CHANGES_WITH_TIME;
+        return (struct priority_traits){.change = PRIORITY_CHANGES_WITH_STARTS};
+    return (struct priority_traits){.change = PRIORITY_CHANGES_WITH_TIME};
 }
 
 // The caller keeps its own state, so the session is just its callbacks.
@@ -87,7 +87,7 @@ void callbacks_attach(struct callbacks *callbacks, const struct headroom_rules *
                                         .open = open_session,
                                         .close = close_session,
                                         .priority = call_priority,
-                                        .changes = changes,
+                                        .traits = traits_of,
                                         .score = call_score};
     if (given->priority)
         policy->own.order = &callbacks->rule;

@@ -286,6 +286,8 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
         engine->slots = memory_zeroed(engine->job_count, sizeof *engine->slots);
     if (config->explains)
         engine->blame = idle_blame_create(engine);
+    if (!config->observer && !config->explains && engine->head.model.start_gap == 0)
+        scheduler_allow_unsorted_queue(engine->shapes.scheduler);
     engine->follows_instants =
         engine->contention || engine->blame || config->keeps_history || config->observer;
 }

@@ -22,11 +22,16 @@ struct answer_cache {
     bool is_off;
 };
 
+static inline bool answer_cache_is_trusted(const struct answer_cache *cache)
+{
+    return !cache->is_off && cache->checked_repeats >= CHECKED_REPEATS;
+}
+
 static inline bool answer_cache_find(const struct answer_cache *cache, uint64_t digest,
                                      double *number)
 {
     const struct cached_answer *answer = &cache->answers[digest % CACHED_ANSWERS];
-    if (cache->is_off || cache->checked_repeats < CHECKED_REPEATS || answer->digest != digest)
+    if (!answer_cache_is_trusted(cache) || answer->digest != digest)
         return false;
 
     *number = answer->number;

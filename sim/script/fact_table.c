@@ -27,14 +27,14 @@ static const struct fact OF_JOBS[] = {
     {OF_JOB(total_gpus, NUMBER)},
     {OF_JOB(gpu_model, TEXT)},
     {OF_JOB(priority, WHOLE_NUMBER)},
-    {OF_JOB(user, TEXT)},
+    {OF_JOB(user, TEXT), .is_of_user = true},
     {OF_JOB(account, TEXT)},
     {OF_JOB(qos, TEXT)},
     {OF_JOB(partition, TEXT)},
-    {OF_JOB(user_service, NUMBER), .change = PRIORITY_CHANGES_WITH_TIME},
-    {OF_JOB(user_jobs, WHOLE_NUMBER), .change = PRIORITY_CHANGES_WITH_STARTS},
-    {OF_JOB(user_cpus, NUMBER), .change = PRIORITY_CHANGES_WITH_STARTS},
-    {OF_JOB(user_gpus, NUMBER), .change = PRIORITY_CHANGES_WITH_STARTS},
+    {OF_JOB(user_service, NUMBER), .change = PRIORITY_CHANGES_WITH_TIME, .is_of_user = true},
+    {OF_JOB(user_jobs, WHOLE_NUMBER), .change = PRIORITY_CHANGES_WITH_STARTS, .is_of_user = true},
+    {OF_JOB(user_cpus, NUMBER), .change = PRIORITY_CHANGES_WITH_STARTS, .is_of_user = true},
+    {OF_JOB(user_gpus, NUMBER), .change = PRIORITY_CHANGES_WITH_STARTS, .is_of_user = true},
 };
 
 static const struct fact OF_NODES[] = {
@@ -101,6 +101,8 @@ static void use_fact(struct fact_table *table, lua_State *lua, uint32_t number)
     table->used_count++;
     if (fact->change > table->change)
         table->change = fact->change;
+    if (!fact->is_of_user)
+        table->tells_jobs_apart = true;
 
     lua_pushstring(lua, fact->name);
     push_value(lua, fact, table->facts);

@@ -17,6 +17,7 @@ struct fact {
     size_t offset;
     enum fact_type type;
     enum priority_change change; // of a priority that depends on it
+    bool is_of_user;             // all jobs of a user in an account have the same
 };
 
 struct fact_list {
@@ -40,6 +41,7 @@ struct fact_table {
     uint8_t used[MAX_FACTS]; // the facts that the script has read or set
     size_t used_count;
     enum priority_change change; // the highest of theirs
+    bool tells_jobs_apart;       // one of them is not of the user
 
     char unknown[32]; // the field that the script last asked for in vain, in this call; or empty
 };

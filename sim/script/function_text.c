@@ -1,8 +1,11 @@
 #include "sim/script/function_text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/util/array.h"
+#include "base/util/memory.h"
 #include "sim/script/sandbox.h"
 
 static const char NAME_CHARACTERS[] =
@@ -16,23 +19,51 @@ static const char *skip_lines(const char *text, int count)
     return text;
 }
 
+// To Lua, a carriage return ends a line even without a line feed.
+static bool has_lone_return(const char *text)
+{
+    for (text = strchr(text, '\r'); text; text = strchr(text + 1, '\r')) {
+        if (text[1] != '\n')
+            return true;
+    }
+    return false;
+}
+
+// Lua itself tells a keyword from the same letters in a comment or a string: once they are spoilt,
+// the script compiles only if none of them was code.
+static bool may_loop(lua_State *lua, const char *script, const struct function_text *function)
+{
+    static const char *const KEYWORDS[] = {"for", "while", "repeat", "goto"};
+    char *spoilt = memory_checked(strdup(script));
+    const char *end = spoilt + (function->end - script);
+    for (size_t index = 0; index < LENGTH(KEYWORDS); index++) {
+        char *word = strstr(spoilt + (function->start - script), KEYWORDS[index]);
+        for (; word && word < end; word = strstr(word, KEYWORDS[index]))
+            word[1] = '@';
+    }
+
+    bool compiles = sandbox_compiles(lua, spoilt);
+    free(spoilt);
+    return !compiles;
+}
+
 struct function_text function_text_find(lua_State *lua, const char *script)
 {
     lua_Debug found;
     lua_pushvalue(lua, -1);
     lua_getinfo(lua, ">Su", &found);
     if (!sandbox_is_of_script(&found))
-        return (struct function_text){.first_line = 1};
+        return (struct function_text){.first_line = 1, .may_loop = true};
 
-    // To Lua, a carriage return ends a line too.
-    struct function_text function = {.first_line = found.linedefined};
-    if (found.isvararg || strchr(script, '\r'))
+    struct function_text function = {.first_line = found.linedefined, .may_loop = true};
+    if (found.isvararg || has_lone_return(script))
         return function;
 
     function.start = skip_lines(script, found.linedefined - 1);
     function.end = skip_lines(script, found.lastlinedefined);
     for (int index = 0; index < SHOWN_PARAMETERS; index++)
         function.parameters[index] = lua_getlocal(lua, NULL, index + 1);
+    function.may_loop = may_loop(lua, script, &function);
     return function;
 }
 

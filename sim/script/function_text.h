@@ -1,5 +1,5 @@
-// What the text of a script's function says of its parameters. A script can reach a parameter only
-// by its name, and only within the lines of its function.
+// What the text of a script's function says of its loops and its parameters. A script can reach a
+// parameter only by its name, and only within the lines of its function.
 #pragma once
 
 #include <lua.h>
@@ -12,6 +12,7 @@ struct function_text {
     const char *start;
     const char *end;
     int first_line;
+    bool may_loop;                            // false only if it is sure to have no loop of its own
     const char *parameters[SHOWN_PARAMETERS]; // NULL for one that it lacks; Lua owns them
 };
 

@@ -3,7 +3,7 @@
 -- Lua counts the steps of Lua code, but not the work inside its own functions. So each one that can
 -- take long first pays for its worst case, with `spend`. Those whose results would depend on
 -- addresses or on the clock are replaced.
-local spend, wrap, seed = ...
+local spend, wrap, write_line, seed = ...
 
 local find, gsub, format, rep, byte = string.find, string.gsub, string.format, string.rep, string.byte
 local concat, insert, remove, unpack = table.concat, table.insert, table.remove, table.unpack
@@ -204,6 +204,16 @@ function tables.remove(list, position)
     return remove(list, position)
 end
 
+-- Printing.
+
+local function print(...)
+    local texts = table.pack(...)
+    for index = 1, texts.n do
+        texts[index] = tostring(without_address(texts[index]))
+    end
+    write_line(concat(texts, " ", 1, texts.n))
+end
+
 -- Random numbers follow from the run's seed.
 
 randomseed(seed)
@@ -235,6 +245,7 @@ local globals = {
     next = wrap(sorted_next),
     pairs = wrap(sorted_pairs),
     pcall = pcall,
+    print = wrap(print),
     select = select,
     string = {},
     table = tables,

@@ -8,6 +8,7 @@
 #include "base/util/format.h"
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
+#include "sim/script/script_record.h"
 
 // Lua begins its messages with these names, and the line.
 #define SCRIPT "script"
@@ -79,6 +80,22 @@ static void on_steps(lua_State *lua, lua_Debug *frame)
     stop_after_excess(sandbox);
 }
 
+// Counting slows every step. A function without a loop takes each of its steps at most once, so the
+// count can wait until it calls another function that is written in Lua.
+static void on_call(lua_State *lua, lua_Debug *frame)
+{
+    struct sandbox *sandbox = sandbox_of(lua);
+    if (!sandbox->is_entered) {
+        sandbox->is_entered = true;
+        return;
+    }
+
+    lua_getinfo(lua, "f", frame);
+    if (!lua_iscfunction(lua, -1))
+        lua_sethook(lua, on_steps, LUA_MASKCOUNT, STEPS_PER_HOOK);
+    lua_pop(lua, 1);
+}
+
 // For library.lua, before it calls a function that may take so many steps.
 static int spend(lua_State *lua)
 {
@@ -91,6 +108,16 @@ static int spend(lua_State *lua)
     else if (steps > 0)
         add_steps(sandbox, (int64_t)steps);
     stop_after_excess(sandbox);
+    return 0;
+}
+
+// For `print` of library.lua.
+static int write_line(lua_State *lua)
+{
+    struct sandbox *sandbox = sandbox_of(lua);
+    note_line(sandbox);
+    struct origin origin = {.source = sandbox->source, .line = (size_t)sandbox->line};
+    script_record_print(sandbox->record, origin, luaL_checkstring(lua, 1));
     return 0;
 }
 
@@ -191,15 +218,15 @@ static const char *skip_position(const char *message, const char *name, int *lin
 static void explain_missing_global(const char *message, struct error *error)
 {
     static const char *const WITHHELD[] = {
-        "os",     "io",     "print",  "require", "package",      "dofile",         "loadfile",
-        "load",   "debug",  "xpcall", "utf8",    "setmetatable", "getmetatable",   "coroutine",
-        "rawget", "rawset", "rawlen", "warn",    "rawequal",     "collectgarbage",
+        "os",     "io",     "require", "package",      "dofile",         "loadfile",  "load",
+        "debug",  "xpcall", "utf8",    "setmetatable", "getmetatable",   "coroutine", "rawget",
+        "rawset", "rawlen", "warn",    "rawequal",     "collectgarbage", "slurm",
     };
     for (size_t index = 0; index < LENGTH(WITHHELD); index++) {
         if (strstr(message, phrase_of("(global '%s')", WITHHELD[index]).text))
             error_append(error,
                          "; a script has no `%s`: it can only compute, with math, string and "
-                         "table, and show a value with error()",
+                         "table, and show a value with print()",
                          WITHHELD[index]);
     }
 }
@@ -226,11 +253,15 @@ static bool fail_in_script(struct sandbox *sandbox, struct error *error)
 // Running.
 
 static bool call_within(struct sandbox *sandbox, int argument_count, int64_t max_steps,
-                        struct error *error)
+                        bool may_loop, struct error *error)
 {
     sandbox->steps = 0;
     sandbox->max_steps = max_steps;
-    lua_sethook(sandbox->lua, on_steps, LUA_MASKCOUNT, STEPS_PER_HOOK);
+    sandbox->is_entered = false;
+    if (may_loop)
+        lua_sethook(sandbox->lua, on_steps, LUA_MASKCOUNT, STEPS_PER_HOOK);
+    else
+        lua_sethook(sandbox->lua, on_call, LUA_MASKCALL, 0);
 
     sandbox->is_running = true;
     int status = lua_pcall(sandbox->lua, argument_count, 1, HANDLER_INDEX);
@@ -241,16 +272,30 @@ static bool call_within(struct sandbox *sandbox, int argument_count, int64_t max
     return true;
 }
 
-bool sandbox_call(struct sandbox *sandbox, int argument_count, int line, struct error *error)
+bool sandbox_call(struct sandbox *sandbox, int argument_count, int line, bool may_loop,
+                  struct error *error)
 {
     sandbox->line = line;
-    return call_within(sandbox, argument_count, SCRIPT_MAX_STEPS, error);
+    return call_within(sandbox, argument_count, SCRIPT_MAX_STEPS, may_loop, error);
 }
 
 // The mode "t" refuses compiled code, which could corrupt Lua's memory.
 static bool push_chunk(lua_State *lua, const char *text, const char *name)
 {
     return luaL_loadbufferx(lua, text, strlen(text), name, "t") == LUA_OK;
+}
+
+// As in the program `lua`, a first line such as "#!/usr/bin/lua" is passed over.
+static const char *skip_shebang(const char *text)
+{
+    return *text == '#' ? text + strcspn(text, "\n") : text;
+}
+
+bool sandbox_compiles(lua_State *lua, const char *text)
+{
+    bool compiles = push_chunk(lua, skip_shebang(text), "=" SCRIPT);
+    lua_pop(lua, 1);
+    return compiles;
 }
 
 static void push_globals(lua_State *lua, uint64_t seed)
@@ -270,26 +315,25 @@ static void push_globals(lua_State *lua, uint64_t seed)
     INVARIANT(is_loaded);
     lua_pushcfunction(lua, spend);
     lua_pushcfunction(lua, wrap);
+    lua_pushcfunction(lua, write_line);
 
     // Lua's versions differ in what they make of a seed that a double cannot hold.
     lua_pushinteger(lua, (lua_Integer)(seed >> 11));
-    lua_call(lua, 3, 1);
+    lua_call(lua, 4, 1);
 }
 
-bool sandbox_open(struct sandbox *sandbox, const char *source, const char *text, uint64_t seed,
+bool sandbox_open(struct sandbox *sandbox, const struct script *script, uint64_t seed,
                   struct error *error)
 {
-    *sandbox = (struct sandbox){.source = source};
+    *sandbox = (struct sandbox){.source = script->source, .record = script->record};
     lua_State *lua = memory_checked(lua_newstate(allocate, sandbox));
     sandbox->lua = lua;
     lua_pushcfunction(lua, handle_error);
     push_globals(lua, seed);
 
-    // As in the program `lua`, a first line such as "#!/usr/bin/lua" is passed over.
-    if (*text == '#')
-        text += strcspn(text, "\n");
+    const char *text = skip_shebang(script->text);
     if (*text == LUA_SIGNATURE[0])
-        return fail_at(error, ((struct origin){.source = source, .line = 1}),
+        return fail_at(error, ((struct origin){.source = script->source, .line = 1}),
                        "this is compiled Lua, or no Lua at all; give the script's text");
     if (!push_chunk(lua, text, "=" SCRIPT))
         return fail_in_script(sandbox, error);
@@ -297,7 +341,7 @@ bool sandbox_open(struct sandbox *sandbox, const char *source, const char *text,
     // A chunk's only upvalue is its globals.
     lua_pushvalue(lua, -2);
     lua_setupvalue(lua, -2, 1);
-    if (!call_within(sandbox, 0, SCRIPT_MAX_LOAD_STEPS, error))
+    if (!call_within(sandbox, 0, SCRIPT_MAX_LOAD_STEPS, true, error))
         return false;
 
     lua_pop(lua, 1);

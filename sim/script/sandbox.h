@@ -5,7 +5,7 @@
 #include <lua.h>
 #include <stdint.h>
 
-#include "base/util/error.h"
+#include "sim/script/script.h"
 
 enum {
     SCRIPT_MAX_STEPS = 1000000,       // of one call
@@ -22,8 +22,10 @@ enum excess { EXCESS_NONE, EXCESS_STEPS, EXCESS_MEMORY, EXCESS_STRING, EXCESS_AR
 struct sandbox {
     lua_State *lua;
     const char *source; // the script's name in messages
+    struct script_record *record;
 
     bool is_running; // the bounds hold only then, since only then can an error be caught
+    bool is_entered; // the function of this call has begun
     int64_t max_steps;
     int64_t steps;
     size_t memory;
@@ -31,14 +33,19 @@ struct sandbox {
     int line; // of the script, where it was last seen; 0 if it is not known
 };
 
-// Runs the script's top level, and leaves its globals on the stack. `source` is borrowed. The
+// Runs the script's top level, and leaves its globals on the stack. The script is borrowed. The
 // caller closes the sandbox, even after a failure.
-bool sandbox_open(struct sandbox *sandbox, const char *source, const char *text, uint64_t seed,
+bool sandbox_open(struct sandbox *sandbox, const struct script *script, uint64_t seed,
                   struct error *error);
 void sandbox_close(struct sandbox *sandbox);
 
-// As lua_call, with one result. An error that has no line of its own is given `line`.
-bool sandbox_call(struct sandbox *sandbox, int argument_count, int line, struct error *error);
+// As lua_call, with one result. An error that has no line of its own is given `line`. The call is
+// quicker if the function itself is sure to have no loop.
+bool sandbox_call(struct sandbox *sandbox, int argument_count, int line, bool may_loop,
+                  struct error *error);
+
+// Whether the text is a script without a fault in its syntax. It is not run.
+bool sandbox_compiles(lua_State *lua, const char *text);
 
 // Whether the function that lua_getinfo has described with "S" is one of the script's own.
 bool sandbox_is_of_script(const lua_Debug *function);

@@ -1,5 +1,6 @@
 #include "sim/script/script.h"
 
+#include <float.h>
 #include <lauxlib.h>
 #include <math.h>
 #include <string.h>
@@ -9,9 +10,9 @@
 #include "base/util/numbers.h"
 #include "sim/script/answer_cache.h"
 #include "sim/script/fact_table.h"
-#include "sim/script/failure_record.h"
 #include "sim/script/function_text.h"
 #include "sim/script/sandbox.h"
+#include "sim/script/script_record.h"
 
 // The function that a script defines for a part of the policy.
 struct signature {
@@ -38,7 +39,7 @@ enum { NODE_PARAMETER = 1, NOW_PARAMETER = 2 };
 struct session {
     struct sandbox sandbox;
     const struct signature *signature;
-    struct failure_record *failures;
+    struct script_record *record;
     int function_index; // on Lua's stack
     struct function_text function;
     bool reads_now;
@@ -80,13 +81,12 @@ static void *open_session(const void *definition, uint64_t seed, struct error *e
     const struct script *script = definition;
     struct session *session = memory_zeroed(1, sizeof *session);
     session->signature = script->part == POLICY_ORDER ? &PRIORITY : &SCORE;
-    session->failures = script->failures;
+    session->record = script->record;
     session->cache.is_off = may_draw_at_random(script);
 
-    if (!sandbox_open(&session->sandbox, script->source, script->text, seed + script->part,
-                      error) ||
+    if (!sandbox_open(&session->sandbox, script, seed + script->part, error) ||
         !find_function(session, script, error)) {
-        failure_record_add(script->failures, error);
+        script_record_add_failure(script->record, error);
         close_session(session);
         return NULL;
     }
@@ -98,18 +98,37 @@ static void *open_session(const void *definition, uint64_t seed, struct error *e
 
 // Calls.
 
+// Priorities are compared as doubles, which would make equals of larger integers that differ. The
+// two ends of the range stand for first and last.
+static bool is_inexact_integer(lua_State *lua)
+{
+    if (!lua_isinteger(lua, -1))
+        return false;
+
+    lua_Integer integer = lua_tointeger(lua, -1);
+    if (integer == LUA_MAXINTEGER || integer <= -LUA_MAXINTEGER)
+        return false;
+    return llabs(integer) > (1LL << DBL_MANT_DIG);
+}
+
 static bool take_number(struct session *session, double *number, struct error *error)
 {
     lua_State *lua = session->sandbox.lua;
     int type = lua_type(lua, -1);
     *number = lua_tonumber(lua, -1);
+    bool is_inexact = fabs(*number) >= 0x1p53 && is_inexact_integer(lua);
     lua_pop(lua, 1);
-    if (type == LUA_TNUMBER && !isnan(*number))
+    if (type == LUA_TNUMBER && !isnan(*number) && !is_inexact)
         return true;
 
     struct origin origin = {.source = session->sandbox.source,
                             .line = (size_t)session->function.first_line};
     const char *name = session->signature->name;
+    if (is_inexact)
+        return fail_at(error, origin,
+                       "`%s` returned an integer beyond 2^53, which would tie with its neighbours; "
+                       "use smaller numbers, or math.huge",
+                       name);
     if (type == LUA_TNUMBER)
         return fail_at(error, origin, "`%s` returned NaN, as from 0/0; it must return a number",
                        name);
@@ -129,7 +148,8 @@ static void explain_unknown_field(const struct fact_table *table, struct error *
 static bool call_function(struct session *session, uint64_t digest, double *number,
                           struct error *error)
 {
-    if (sandbox_call(&session->sandbox, 2, session->function.first_line, error) &&
+    const struct function_text *function = &session->function;
+    if (sandbox_call(&session->sandbox, 2, function->first_line, function->may_loop, error) &&
         take_number(session, number, error)) {
         answer_cache_add(&session->cache, digest, *number);
         return true;
@@ -143,7 +163,7 @@ static bool call_function(struct session *session, uint64_t digest, double *numb
 
     explain_unknown_field(&session->job, error);
     explain_unknown_field(&session->node, error);
-    failure_record_add(session->failures, error);
+    script_record_add_failure(session->record, error);
     *number = 0;
     return false;
 }
@@ -183,12 +203,17 @@ static bool call_score(void *context, const struct node_facts *node, const struc
     return call_function(session, digest, score, error);
 }
 
-static enum priority_change changes(const void *context)
+static struct priority_traits traits_of(const void *context)
 {
     const struct session *session = context;
-    if (session->job.change == PRIORITY_IS_FIXED && session->reads_now)
-        return PRIORITY_CHANGES_WITH_TIME;
-    return session->job.change;
+    struct priority_traits traits = {
+        .change = session->job.change,
+        .is_repeatable = !session->cache.is_off,
+        .is_of_user = answer_cache_is_trusted(&session->cache) && !session->job.tells_jobs_apart,
+    };
+    if (traits.change == PRIORITY_IS_FIXED && session->reads_now)
+        traits.change = PRIORITY_CHANGES_WITH_TIME;
+    return traits;
 }
 
 // Making the rule.
@@ -212,10 +237,10 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
                                         struct warnings *warnings, struct error *error)
 {
     struct script *definition = arena_copy(arena, script, sizeof *script);
-    definition->failures = failure_record_create();
+    definition->record = script_record_create();
     struct session *session = open_session(definition, 0, error);
     if (!session) {
-        failure_record_destroy(definition->failures);
+        script_record_destroy(definition->record);
         return NULL;
     }
 
@@ -231,7 +256,7 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
         .open = open_session,
         .close = close_session,
         .priority = call_priority,
-        .changes = changes,
+        .traits = traits_of,
         .score = call_score,
         .uses_limits = strstr(script->text, ".limit") && !strstr(script->text, ".has_limit"),
         .is_random = may_draw_at_random(script),
@@ -239,19 +264,19 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
     return arena_copy(arena, &rule, sizeof rule);
 }
 
-static struct failure_record *failures_of(const struct own_rule *rule)
+static struct script_record *record_of(const struct own_rule *rule)
 {
     const struct script *script = rule->definition;
-    return script->failures;
+    return script->record;
 }
 
 void script_close_rule(const struct own_rule *rule)
 {
     if (rule)
-        failure_record_destroy(failures_of(rule));
+        script_record_destroy(record_of(rule));
 }
 
 bool script_check_rule(const struct own_rule *rule, struct error *error)
 {
-    return !rule || failure_record_check(failures_of(rule), error);
+    return !rule || script_record_check(record_of(rule), error);
 }

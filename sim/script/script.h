@@ -11,7 +11,7 @@ struct script {
     const char *name;      // for results
     const char *source;    // for errors, before the line
     const char *text;
-    struct failure_record *failures; // script_make_rule sets it
+    struct script_record *record; // script_make_rule sets it
 };
 
 // Runs the script's top level once, to find its faults early. The rule lives in the arena, and
@@ -23,5 +23,5 @@ const struct own_rule *script_make_rule(const struct script *script, struct aren
 
 void script_close_rule(const struct own_rule *rule);
 
-// Fails if the script has failed in any run so far; see failure_record.h.
+// Fails if the script has failed in any run so far; see script_record.h.
 bool script_check_rule(const struct own_rule *rule, struct error *error);

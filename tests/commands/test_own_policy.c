@@ -53,6 +53,8 @@ TEST(the_highest_priority_goes_first_and_ties_fall_as_under_fifo)
     assert_string_equal(order_by("return -job.limit"), "first short long open ");
     assert_string_equal(order_by("return job.has_limit and -0.0 or math.huge"),
                         "first open long short ");
+    assert_string_equal(order_by("return job.has_limit and math.mininteger or math.maxinteger"),
+                        "first open long short ");
     assert_string_equal(order_by("return job.user == 'bob' and 1 + 2^-52 or 1"),
                         "first short long open ");
 
@@ -104,6 +106,7 @@ TEST(a_fault_in_a_script_is_named_with_its_line)
         {"return nil", "mine.lua:2: `priority` returned nil"},
         {"return '1'", "mine.lua:2: `priority` returned a string"},
         {"return 0/0", "mine.lua:2: `priority` returned NaN"},
+        {"return (1 << 60) - job.tasks", "mine.lua:2: `priority` returned an integer beyond 2^53"},
         {"return 1 +* 2", "mine.lua:3: unexpected symbol"},
         {"return job.runtime + 1", "mine.lua:3: attempt to perform arithmetic"},
         {"return job['lim' .. 't'] + 1", "a job has no `limt`; did you mean `limit`?"},
@@ -111,12 +114,17 @@ TEST(a_fault_in_a_script_is_named_with_its_line)
         {"error({})", "mine.lua:3: error() was called with a table value"},
         {"return #string.rep()", "mine.lua:3: bad argument #1"},
         {"return os.time()", "a script has no `os`"},
+        {"slurm.log_info('x')", "a script has no `slurm`"},
         {"return #io.open('s.yaml')", "a script has no `io`"},
         {"return load('return 1')()", "a script has no `load`"},
         {"return #('').dump(priority)", "mine.lua:3: attempt to call a nil value"},
         {"return #('%p'):format(job)", "mine.lua:3: a script sees no addresses"},
         {"for _ in pairs({[job] = 1}) do end", "mine.lua:3: pairs and next need keys"},
         {"while true do end", "mine.lua:3: the script took over 1,000,000 steps"},
+        {"repeat until false", "mine.lua:3: the script took"},
+        {"::again:: goto again", "mine.lua:3: the script took"},
+        {"for _ in math.abs, 1 do end", "mine.lua:3: the script took"},
+        {"return priority(job, now)", "mine.lua:3: the script took"},
         {"while true do pcall(function() while true do end end) end",
          "mine.lua:3: the script took"},
         {"pcall(string.rep, '', 1e15) return 1", "mine.lua:3: the script took"},
@@ -133,6 +141,35 @@ TEST(a_fault_in_a_script_is_named_with_its_line)
         write_priority(CASES[index].body);
         assert_contains(shell(2, "headroom run s.yaml " WITH_ORDER).err, CASES[index].message);
     }
+}
+
+TEST(steps_are_counted_in_a_helper_and_with_any_line_ends)
+{
+    static const char *const SCRIPTS[] = {
+        "function spin() while true do end end\nfunction priority() return (spin()) end",
+        "function spin(...) while true do end end\nfunction priority() pcall(spin) return 1 end",
+        "\r\n\r\nfunction priority()\r\n\r\nwhile true do end end\r\n",
+        "\r\r\rfunction priority()\nwhile true do end\nend\n\n\n\n",
+        "#!lua\nfunction priority() -- for\nwhile true do end end",
+    };
+
+    write_file("s.yaml", ONE_AT_A_TIME);
+    for (size_t index = 0; index < LENGTH(SCRIPTS); index++) {
+        write_file("mine.lua", SCRIPTS[index]);
+        assert_contains(shell(2, "headroom run s.yaml " WITH_ORDER).err, "over 1,000,000 steps");
+    }
+}
+
+TEST(print_shows_its_first_lines_beside_the_result)
+{
+    write_file("s.yaml", BUSY_CLUSTER);
+    write_priority("print('seen\\n', job.has_limit, nil, job) return job.limit");
+    struct said run = shell(0, "headroom run s.yaml --replications 2 --json " WITH_ORDER);
+    assert_non_null(parsed(run.out));
+    assert_contains(run.err, "mine.lua:3: seen  true nil table\n");
+    assert_contains(run.err, "mine.lua:3: only the first 100 prints are shown\n");
+    assert_string_equal(shell(0, "headroom run s.yaml " WITH_ORDER "2>&1 | grep -c 'seen '").out,
+                        "100\n");
 }
 
 TEST(memory_is_bounded_over_all_calls)
@@ -158,6 +195,11 @@ TEST(a_fault_in_naming_a_script_gets_its_remedy)
     const char *warnings = shell(0, "headroom run s.yaml " WITH_ORDER).err;
     assert_contains(warnings, "mine.lua:3: a job has no `usr`; did you mean `user`?");
     assert_lacks(warnings, "other");
+
+    write_file("mine.lua",
+               "\xef\xbb\xbf\r\nfunction priority(job)\r\nreturn job.usr or 0\r\nend\r\n");
+    assert_contains(shell(0, "headroom run s.yaml " WITH_ORDER).err,
+                    "mine.lua:3: a job has no `usr`");
 
     write_file("mine.lua", "\x1bLuaT");
     assert_contains(shell(2, "headroom run s.yaml " WITH_ORDER).err, "this is compiled Lua");
@@ -266,6 +308,31 @@ TEST(scripts_that_restate_rules_give_their_schedules)
                 last_fit, 0);
 }
 
+// No call is spared a script that might draw numbers.
+TEST(spared_calls_change_no_result)
+{
+    static const char *const BODIES[] = {
+        "return (now - job.submit) / job.limit",
+        "return -job.user_service",
+        "return -job.user_gpus",
+        "return job.user_service > 25000 and job.limit or -job.user_service",
+    };
+    static const char RUN[] = "headroom run s.yaml --replications 1 --json --set "
+                              "cluster.m='{cpus: 4, gpus: 2}' --set policy.backfill=%s " WITH_ORDER
+                              "| grep -v order_script";
+
+    write_file("s.yaml", replaced(BUSY_CLUSTER, "count: 300", "count: 1500"));
+    for (size_t index = 0; index < LENGTH(BODIES); index++) {
+        const char *command = text_of(RUN, index % 2 ? "easy" : "conservative");
+        write_priority(BODIES[index]);
+        const char *spared = shell(0, "%s", command).out;
+        assert_contains(spared, "\"completed\": 1500");
+
+        write_priority(text_of("local unused = math.random %s", BODIES[index]));
+        assert_string_equal(shell(0, "%s", command).out, spared);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -273,6 +340,8 @@ int main(void)
         SANDBOXED(the_examples_do_what_they_say),
         SANDBOXED(a_script_sees_these_facts_and_no_run_time),
         SANDBOXED(a_fault_in_a_script_is_named_with_its_line),
+        SANDBOXED(steps_are_counted_in_a_helper_and_with_any_line_ends),
+        SANDBOXED(print_shows_its_first_lines_beside_the_result),
         SANDBOXED(memory_is_bounded_over_all_calls),
         SANDBOXED(a_fault_in_naming_a_script_gets_its_remedy),
         SANDBOXED(every_command_stops_at_a_script_that_fails),
@@ -281,6 +350,7 @@ int main(void)
         SANDBOXED(shards_of_different_scripts_are_not_merged),
         SANDBOXED(threads_change_no_result),
         SANDBOXED(scripts_that_restate_rules_give_their_schedules),
+        SANDBOXED(spared_calls_change_no_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
