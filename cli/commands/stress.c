@@ -9,10 +9,9 @@
 #include "base/metrics/figure.h"
 #include "base/metrics/summary.h"
 #include "base/util/clock.h"
+#include "cli/commands/stress_jobs.h"
 #include "cli/commands/stress_options.h"
 #include "cli/commands/stress_screen.h"
-#include "cli/inputs.h"
-#include "cli/output.h"
 #include "cli/summary/stress_verdict.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/terminal.h"
@@ -28,79 +27,6 @@
     (TAKES(TARGET) | TAKES(API) | TAKES(API_VERSION) | TAKES(USER) | TAKES(TOKEN_FILE) |           \
      TAKES(HEADER) | TAKES(CA_FILE) | TAKES(CERT) | TAKES(TIMEOUT) | TAKES(POLL) |                 \
      TAKES(KUBECONFIG) | TAKES(CONTEXT) | TAKES(NAMESPACE))
-
-struct stress_command {
-    struct call *call;
-    struct stress_settings settings;
-    struct inputs inputs;
-    struct scenario scenario;
-    struct replication run; // it has the workload, and the simulation of it
-    struct load_test test;
-    struct output output;
-    uint64_t fingerprint; // of a test in shards
-};
-
-static bool is_sharded(const struct stress_command *stress)
-{
-    return option_given(&stress->call->options, OPTION_SHARD);
-}
-
-static bool load_scenario(struct stress_command *stress)
-{
-    struct call *call = stress->call;
-    struct inputs *inputs = &stress->inputs;
-    if (!inputs_load(inputs, call, is_sharded(stress)))
-        return false;
-    if (!scenario_read(&stress->scenario, inputs->root, &inputs->file_cache, &call->error))
-        return false;
-    if (!scenario_check_workload(&stress->scenario, inputs->name, &call->error))
-        return false;
-
-    stress->scenario.replications = 1;
-    stress->scenario.warmup = 0;
-    return true;
-}
-
-// Makes a request what the head will be sent, so that the simulation has the same jobs.
-static void edit_for_head(void *context, struct queue_attrs *attrs, struct request_source *source)
-{
-    struct stress_command *stress = context;
-    int64_t speed = stress->settings.speed;
-    source->begin_after = scale_time(source->begin_after, speed);
-    if (attrs->switch_wait > 0)
-        attrs->switch_wait = max_i64(scale_time(attrs->switch_wait, speed), 1);
-
-    if (source->after)
-        warn(&stress->call->warnings,
-             "`stress` sends no dependencies, so here no job waits for another");
-    source->after = NULL;
-    source->job_name = NULL;
-
-    // A job that fails is taken for a fault of the head.
-    source->fails = false;
-}
-
-static bool make_jobs(struct stress_command *stress)
-{
-    struct call *call = stress->call;
-    struct replication *run = &stress->run;
-    if (!replication_prepare(run, &stress->scenario, 0, 1, &stress->inputs.file_cache,
-                             &call->warnings, &call->error))
-        return false;
-    if (run->workload.jobs.count == 0)
-        return fail(&call->error, "%s: the workload has no jobs", stress->inputs.name);
-
-    // The simulation sees the jobs at the same speed as the head will, because a head's own delays
-    // do not scale with --speed.
-    workload_scale_time(&run->workload, stress->settings.speed);
-    workload_edit_requests(&run->workload,
-                           (struct request_editor){.edit = edit_for_head, .context = stress});
-    run->config.until = scale_time(stress->scenario.until, stress->settings.speed);
-
-    stress->test.source.workload = &run->workload;
-    stress->test.until = stress->settings.has_ramp ? NEVER : run->config.until;
-    return true;
-}
 
 // Begins the summary with what the test is going to do. Fails if that goes beyond the caps.
 static bool describe_test(struct stress_command *stress)
@@ -119,7 +45,7 @@ static bool describe_test(struct stress_command *stress)
     json_put(summary, "kept", json_boolean(test->keeps_jobs));
     json_put_number(summary, "max_jobs", (double)test->config.max_jobs);
     json_put_number(summary, "max_time", in_seconds(test->config.max_time));
-    if (is_sharded(stress))
+    if (stress_is_sharded(stress))
         json_put(summary, "shard", json_sprintf("%zu/%zu", test->shard, test->shard_count));
 
     if (stress->settings.has_ramp) {
@@ -173,35 +99,6 @@ static bool dry_run(struct stress_command *stress)
     return output_finish(&stress->output, call, stress->inputs.name);
 }
 
-static struct job_prediction prediction_of(const struct replication *run, size_t job)
-{
-    const struct schedule *schedule = &run->schedule;
-    if (job >= schedule->submitted || schedule->states[job] == JOB_REJECTED)
-        return (struct job_prediction){.wait = NEVER};
-
-    return (struct job_prediction){
-        .wait = schedule_wait_end(schedule, job) - run->workload.jobs.items[job].submit,
-        .has_failed = schedule->states[job] == JOB_FAILED,
-    };
-}
-
-// A ramp does not keep to the workload's times, so there is nothing to compare it with.
-static bool simulate(struct stress_command *stress)
-{
-    if (!stress->scenario.has_cluster || stress->settings.has_ramp)
-        return true;
-    if (!replication_run(&stress->run, &stress->call->error))
-        return false;
-
-    size_t count = stress->run.workload.jobs.count;
-    struct job_prediction *predictions =
-        arena_zeroed(&stress->call->options.arena, count, sizeof *predictions);
-    for (size_t job = 0; job < count; job++)
-        predictions[job] = prediction_of(&stress->run, job);
-    stress->test.source.predictions = predictions;
-    return true;
-}
-
 // The fingerprint covers all that the shards of one test must agree on.
 static bool compute_fingerprint(struct stress_command *stress)
 {
@@ -239,11 +136,11 @@ static bool prepare_test(struct stress_command *stress)
 {
     struct load_test *test = &stress->test;
     struct error *error = &stress->call->error;
-    if (!simulate(stress))
+    if (!stress_simulate(stress))
         return false;
     if (!fit_within_token(stress, error))
         return false;
-    if (is_sharded(stress) && !compute_fingerprint(stress))
+    if (stress_is_sharded(stress) && !compute_fingerprint(stress))
         return false;
 
     FILE *requests_csv = NULL;
@@ -354,7 +251,7 @@ static bool write_files(struct stress_command *stress, struct error *error)
     job_audit_write_csv(&test->dispatcher->ledger, test->source,
                         stress->settings.has_ramp ? NULL : &ids, jobs_csv);
     job_ids_free(&ids);
-    if (!is_sharded(stress))
+    if (!stress_is_sharded(stress))
         return true;
 
     FILE *shard_file = folder_add(stress->output.folder, TEST_SHARD_FILE, error);
@@ -422,9 +319,7 @@ static bool perform_test(struct stress_command *stress)
         return fail(&call->error, "`stress` needs SCENARIO; see `headroom stress --help`");
     if (!stress_options_read(&stress->test, &stress->settings, call))
         return false;
-    if (!load_scenario(stress))
-        return false;
-    if (!make_jobs(stress))
+    if (!stress_make_jobs(stress))
         return false;
 
     stress->test.run = run_name_generate();
