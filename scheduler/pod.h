@@ -15,7 +15,7 @@ struct pod_amounts {
 struct pod {
     const char *tolerations; // as in taints.h
     const char *affinity;    // a selector, as in selector.h
-    const char *preferences; // likewise, with weights
+    const char *preferences; // selectors with weights
     const char *priority_class;
 
     // The nodes, joined by '|', on which it runs already although its filters would now bar them.

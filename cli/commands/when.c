@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/site_snapshot.h"
-#include "sim/when/members.h"
+#include "sim/when/summary_values.h"
 #include "sim/when/when.h"
 
 // The queue of a busy site has changed a good deal after this long.

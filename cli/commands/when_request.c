@@ -1,6 +1,5 @@
 #include "cli/commands/when_request.h"
 
-#include <ctype.h>
 #include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -106,11 +105,12 @@ const char *when_groups_of(const char *user, struct arena *arena)
     char *names = NULL;
     for (int index = 0; index < count; index++) {
         const struct group *group = getgrgid(ids[index]);
-        if (group)
-            names =
-                arena_format(arena, "%s%s%s", names ? names : "", names ? "|" : "", group->gr_name);
+        if (group && names)
+            names = arena_format(arena, "%s|%s", names, group->gr_name);
+        else if (group)
+            names = arena_text(arena, group->gr_name);
     }
-    for (char *letter = names; letter && *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return names;
+    if (!names)
+        return NULL;
+    return make_lower_case(names);
 }

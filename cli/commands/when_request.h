@@ -13,7 +13,7 @@ const char *when_read_request(const char *line, const char **script, struct aren
 // Whose question it is.
 struct asker {
     const char *user;   // NULL if nobody is known
-    const char *source; // "option", "login" or "capture"; NULL likewise
+    const char *source; // "option", "login" or "capture"; NULL if there is no user
 };
 
 // The user of --user. Otherwise whoever is logged in, and then whoever captured the site, if the

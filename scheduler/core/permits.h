@@ -17,7 +17,7 @@ struct permits {
     struct overlay for_fit;
     struct overlay for_placement;
     struct shape placed;           // the job that is being placed, under its cap
-    ARRAY(struct shape) preemptor; // the parts of the job that looks for victims, likewise
+    ARRAY(struct shape) preemptor; // the parts of the job that looks for victims, under their caps
 };
 
 void permits_free(struct permits *permits);

@@ -1,3 +1,11 @@
+// Chooses the waiting jobs that a pass of conservative backfill looks at: the first `depth` of
+// them.
+//
+// The depth can count for each node group apart, so that a long queue for some nodes hides no job
+// that wants others. Jobs are in one node group if they could run on the same nodes, and either all
+// want GPUs or none does.
+#pragma once
+
 #include "scheduler/nodes/nodes.h"
 #include "scheduler/queue/class_order.h"
 

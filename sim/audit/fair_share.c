@@ -125,12 +125,12 @@ void audit_fair_share_apply(struct audit_replay *replay, const struct replay_eve
                    event);
 }
 
-// Each user's jobs are in the lane of that user's number.
-static struct scored_job score_first_job(const struct audit_replay *replay, uint32_t lane,
+// Each user's jobs are in the subqueue of that user's number.
+static struct scored_job score_first_job(const struct audit_replay *replay, uint32_t subqueue,
                                          int64_t now)
 {
-    const struct audit_user *user = &replay->fair_share->users[lane];
-    struct audit_turn turn = audit_queue_first(replay->queue, lane, now);
+    const struct audit_user *user = &replay->fair_share->users[subqueue];
+    struct audit_turn turn = audit_queue_first(replay->queue, subqueue, now);
     if (turn.job == NO_INDEX)
         return NO_SCORED_JOB;
 
@@ -161,9 +161,9 @@ struct audit_turn audit_fair_share_first(const struct audit_replay *replay, int6
     struct scored_job best = NO_SCORED_JOB;
     bool is_certain = true;
 
-    for (size_t index = 0; index < audit_queue_lane_count(replay->queue); index++) {
-        uint32_t lane = audit_queue_lane_at(replay->queue, index);
-        struct scored_job next = score_first_job(replay, lane, now);
+    for (size_t index = 0; index < audit_queue_subqueue_count(replay->queue); index++) {
+        uint32_t subqueue = audit_queue_subqueue_at(replay->queue, index);
+        struct scored_job next = score_first_job(replay, subqueue, now);
         if (!may_precede(replay, next, best, best.max_score))
             continue;
         is_certain = !may_precede(replay, best, next, next.max_score);

@@ -10,8 +10,8 @@
 // How far a record has read the nodes' changes, before it has looked at the nodes at all.
 #define UNREAD SIZE_MAX
 
-// So many forms keep their outlooks. Few jobs take turns at being first in the queue.
-enum { OUTLOOKS = 32 };
+// So many forms keep their forecasts. Few jobs take turns at being first in the queue.
+enum { KEPT_FORECASTS = 32 };
 
 typedef ARRAY(uint32_t) node_list;
 
@@ -24,7 +24,7 @@ struct candidates {
 };
 
 // The nodes by when each first has a slot for one form.
-struct outlook {
+struct form_forecast {
     uint32_t form;
     struct heap nodes;
     size_t changes_read;
@@ -34,7 +34,7 @@ struct outlook {
 struct audit_forecasts {
     const struct auditor *auditor;
     struct candidates *candidates; // by form
-    struct outlook outlooks[OUTLOOKS];
+    struct form_forecast kept[KEPT_FORECASTS];
     uint64_t openings;
 
     // Scratch space for one question.
@@ -58,8 +58,8 @@ struct audit_forecasts *audit_forecasts_create(const struct auditor *auditor)
     for (size_t form = 0; form < audit_form_count(auditor); form++)
         forecasts->candidates[form] =
             (struct candidates){.changes_read = UNREAD, .failed_job = NO_INDEX};
-    for (size_t index = 0; index < OUTLOOKS; index++)
-        forecasts->outlooks[index].form = NO_INDEX;
+    for (size_t index = 0; index < KEPT_FORECASTS; index++)
+        forecasts->kept[index].form = NO_INDEX;
     return forecasts;
 }
 
@@ -67,8 +67,8 @@ void audit_forecasts_destroy(struct audit_forecasts *forecasts)
 {
     for (size_t form = 0; form < audit_form_count(forecasts->auditor); form++)
         array_free(&forecasts->candidates[form].nodes);
-    for (size_t index = 0; index < OUTLOOKS; index++)
-        heap_free(&forecasts->outlooks[index].nodes);
+    for (size_t index = 0; index < KEPT_FORECASTS; index++)
+        heap_free(&forecasts->kept[index].nodes);
 
     free(forecasts->candidates);
     free(forecasts->last_question);
@@ -212,16 +212,16 @@ static int64_t first_slot_at(const struct auditor *auditor, const struct request
     return PRESENT;
 }
 
-// The form's own outlook, or else the one that has gone unused for longest.
-static struct outlook *find_outlook(struct audit_forecasts *forecasts, uint32_t form)
+// The form's own forecast, or else the one that has gone unused for longest.
+static struct form_forecast *find_forecast(struct audit_forecasts *forecasts, uint32_t form)
 {
-    struct outlook *oldest = forecasts->outlooks;
-    for (size_t index = 0; index < OUTLOOKS; index++) {
-        struct outlook *outlook = &forecasts->outlooks[index];
-        if (outlook->form == form)
-            return outlook;
-        if (outlook->last_used < oldest->last_used)
-            oldest = outlook;
+    struct form_forecast *oldest = forecasts->kept;
+    for (size_t index = 0; index < KEPT_FORECASTS; index++) {
+        struct form_forecast *forecast = &forecasts->kept[index];
+        if (forecast->form == form)
+            return forecast;
+        if (forecast->last_used < oldest->last_used)
+            oldest = forecast;
     }
 
     oldest->form = form;
@@ -230,20 +230,20 @@ static struct outlook *find_outlook(struct audit_forecasts *forecasts, uint32_t 
     return oldest;
 }
 
-static struct outlook *updated_outlook(struct audit_forecasts *forecasts, uint32_t job)
+static struct form_forecast *updated_forecast(struct audit_forecasts *forecasts, uint32_t job)
 {
     const struct auditor *auditor = forecasts->auditor;
-    struct outlook *outlook = find_outlook(forecasts, audit_form_of(auditor, job));
-    list_changed_nodes(forecasts, &outlook->changes_read);
-    outlook->last_used = forecasts->question;
+    struct form_forecast *forecast = find_forecast(forecasts, audit_form_of(auditor, job));
+    list_changed_nodes(forecasts, &forecast->changes_read);
+    forecast->last_used = forecasts->question;
 
     for (size_t index = 0; index < forecasts->nodes.count; index++) {
         uint32_t node = forecasts->nodes.items[index];
         int64_t time = first_slot_at(auditor, auditor_request(auditor, job), node, NULL);
         if (time != NEVER)
-            heap_set(&outlook->nodes, node, time, node);
+            heap_set(&forecast->nodes, node, time, node);
     }
-    return outlook;
+    return forecast;
 }
 
 // The nodes of the scratch list at some time, with or without the attempts under suspicion.
@@ -361,7 +361,7 @@ static bool is_delayed(struct audit_forecasts *forecasts, struct future_view fut
     if (horizon == PRESENT)
         return false;
 
-    struct outlook *outlook = updated_outlook(forecasts, job);
+    struct form_forecast *forecast = updated_forecast(forecasts, job);
     begin_question(forecasts);
     for (size_t index = 0; index < attempt_count; index++) {
         const struct attempt *attempt = auditor_attempt(auditor, attempts[index]);
@@ -369,7 +369,7 @@ static bool is_delayed(struct audit_forecasts *forecasts, struct future_view fut
             list_node(forecasts, auditor_node_alloc(auditor, attempt, place)->node);
     }
 
-    horizon = list_earliest_nodes(forecasts, future, &outlook->nodes, horizon);
+    horizon = list_earliest_nodes(forecasts, future, &forecast->nodes, horizon);
     list_times(forecasts, horizon);
     return fits_sooner_without(forecasts, future);
 }

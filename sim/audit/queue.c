@@ -13,7 +13,7 @@
 typedef ARRAY(uint32_t) number_array;
 
 // A heap wants small numbers, so its members are numbered as they first come.
-struct roster {
+struct numbered_heap {
     struct heap heap;
     number_array members; // by their numbers in the heap
 };
@@ -23,22 +23,22 @@ struct entry {
     uint64_t sequence;
     int64_t joined_at;
     uint32_t group;
-    uint32_t number; // in the group's roster
+    uint32_t number; // in the group's heap
     bool has_joined;
     bool is_waiting;
     bool is_in_doubt;
 };
 
-// A group is in its lane's heap exactly while it is not held and its own heap is not empty.
+// A group is in its subqueue's heap exactly while it is not held and its own heap is not empty.
 struct group {
-    struct roster jobs;
-    uint32_t lane;
-    uint32_t number;                    // in the lane's roster
+    struct numbered_heap jobs;
+    uint32_t subqueue;
+    uint32_t number;                    // in the subqueue's heap
     const struct audit_charge *held_by; // or NULL
 };
 
-struct lane {
-    struct roster groups; // by their first jobs
+struct subqueue {
+    struct numbered_heap groups; // by their first jobs
 
     // The last job that was found not to lack nodes.
     uint32_t job_with_nodes;
@@ -55,9 +55,9 @@ struct audit_queue {
 
     struct intern group_keys; // numbered as `groups`
     ARRAY(struct group) groups;
-    ARRAY(struct lane) lanes;
-    number_array busy_lanes;
-    bool *is_busy; // by lane: whether it is in that list
+    ARRAY(struct subqueue) subqueues;
+    number_array busy_subqueues;
+    bool *is_busy; // by subqueue: whether it is in that list
 
     number_array *held_groups;  // by counter
     struct heap eased_counters; // used as a set: those that may have room for a held group
@@ -73,35 +73,35 @@ struct audit_queue *audit_queue_create(const struct auditor *auditor)
     queue->entries = memory_zeroed(auditor->schedule->submitted, sizeof *queue->entries);
     queue->held_groups = memory_zeroed(audit_counter_count(auditor), sizeof *queue->held_groups);
 
-    size_t lane_count = 1;
+    size_t subqueue_count = 1;
     if (queue->guarantees.order == QUEUE_ORDER_FAIR_SHARE)
-        lane_count += intern_count(&auditor->config->workload->users);
-    queue->is_busy = memory_zeroed(lane_count, sizeof *queue->is_busy);
-    for (size_t lane = 0; lane < lane_count; lane++)
-        array_push(&queue->lanes, (struct lane){.job_with_nodes = NO_INDEX});
+        subqueue_count += intern_count(&auditor->config->workload->users);
+    queue->is_busy = memory_zeroed(subqueue_count, sizeof *queue->is_busy);
+    for (size_t subqueue = 0; subqueue < subqueue_count; subqueue++)
+        array_push(&queue->subqueues, (struct subqueue){.job_with_nodes = NO_INDEX});
     return queue;
 }
 
-static void roster_free(struct roster *roster)
+static void numbered_heap_free(struct numbered_heap *numbered)
 {
-    heap_free(&roster->heap);
-    array_free(&roster->members);
+    heap_free(&numbered->heap);
+    array_free(&numbered->members);
 }
 
 void audit_queue_destroy(struct audit_queue *queue)
 {
     for (size_t index = 0; index < queue->groups.count; index++)
-        roster_free(&queue->groups.items[index].jobs);
-    for (size_t index = 0; index < queue->lanes.count; index++)
-        roster_free(&queue->lanes.items[index].groups);
+        numbered_heap_free(&queue->groups.items[index].jobs);
+    for (size_t index = 0; index < queue->subqueues.count; index++)
+        numbered_heap_free(&queue->subqueues.items[index].groups);
     for (size_t counter = 0; counter < audit_counter_count(queue->auditor); counter++)
         array_free(&queue->held_groups[counter]);
 
     free(queue->entries);
     intern_free(&queue->group_keys);
     array_free(&queue->groups);
-    array_free(&queue->lanes);
-    array_free(&queue->busy_lanes);
+    array_free(&queue->subqueues);
+    array_free(&queue->busy_subqueues);
     free(queue->is_busy);
     free(queue->held_groups);
     heap_free(&queue->eased_counters);
@@ -111,11 +111,11 @@ void audit_queue_destroy(struct audit_queue *queue)
 }
 
 // NO_INDEX if the heap is empty.
-static uint32_t roster_first(const struct roster *roster)
+static uint32_t numbered_heap_first(const struct numbered_heap *numbered)
 {
-    if (heap_is_empty(&roster->heap))
+    if (heap_is_empty(&numbered->heap))
         return NO_INDEX;
-    return roster->members.items[heap_top(&roster->heap)->item];
+    return numbered->members.items[heap_top(&numbered->heap)->item];
 }
 
 // With ageing, each level of priority counts as having been submitted so much earlier.
@@ -140,13 +140,13 @@ static uint32_t find_group(struct audit_queue *queue, uint32_t job)
     const struct auditor *auditor = queue->auditor;
     const struct job *input = auditor_job(auditor, job);
     struct {
-        int64_t claim, lane, limit, form;
+        int64_t claim, subqueue, limit, form;
     } key = {.claim = audit_claim_number(auditor, job)};
 
     bool must_fit_alike = queue->guarantees.starts_all_that_fit;
     bool has_reservations = auditor->config->cluster->reservation_count > 0;
     if (queue->guarantees.order == QUEUE_ORDER_FAIR_SHARE)
-        key.lane = input->user;
+        key.subqueue = input->user;
     if (audit_claim_of(auditor, job)->depends_on_time_limit || (must_fit_alike && has_reservations))
         key.limit = input->limit;
     if (must_fit_alike)
@@ -154,28 +154,28 @@ static uint32_t find_group(struct audit_queue *queue, uint32_t job)
 
     uint32_t group = intern_add(&queue->group_keys, &key, sizeof key);
     if (group == queue->groups.count) {
-        number_array *of_lane = &queue->lanes.items[key.lane].groups.members;
-        array_push(&queue->groups,
-                   (struct group){.lane = (uint32_t)key.lane, .number = (uint32_t)of_lane->count});
-        array_push(of_lane, group);
+        number_array *of_subqueue = &queue->subqueues.items[key.subqueue].groups.members;
+        array_push(&queue->groups, (struct group){.subqueue = (uint32_t)key.subqueue,
+                                                  .number = (uint32_t)of_subqueue->count});
+        array_push(of_subqueue, group);
     }
     return group;
 }
 
-// Puts the group where it belongs in its lane, or takes it out.
+// Puts the group where it belongs in its subqueue, or takes it out.
 static void place_group(struct audit_queue *queue, const struct group *group)
 {
-    struct heap *lane = &queue->lanes.items[group->lane].groups.heap;
+    struct heap *subqueue = &queue->subqueues.items[group->subqueue].groups.heap;
     if (group->held_by || heap_is_empty(&group->jobs.heap)) {
-        heap_remove(lane, group->number);
+        heap_remove(subqueue, group->number);
         return;
     }
 
     const struct heap_entry *first = heap_top(&group->jobs.heap);
-    heap_set(lane, group->number, first->key, first->tie);
-    if (!queue->is_busy[group->lane])
-        array_push(&queue->busy_lanes, group->lane);
-    queue->is_busy[group->lane] = true;
+    heap_set(subqueue, group->number, first->key, first->tie);
+    if (!queue->is_busy[group->subqueue])
+        array_push(&queue->busy_subqueues, group->subqueue);
+    queue->is_busy[group->subqueue] = true;
 }
 
 static void insert_job(struct audit_queue *queue, uint32_t job)
@@ -266,7 +266,7 @@ static bool release_groups(struct audit_queue *queue, number_array *held, int64_
     size_t kept = 0;
     for (size_t index = 0; index < held->count; index++) {
         struct group *group = &queue->groups.items[held->items[index]];
-        uint32_t job = roster_first(&group->jobs);
+        uint32_t job = numbered_heap_first(&group->jobs);
         if (job != NO_INDEX && audit_charge_holds(queue->auditor, group->held_by, job, now)) {
             depends_on_time |= group->held_by->measure == MEASURE_MINUTES;
             held->items[kept] = held->items[index];
@@ -293,28 +293,29 @@ void audit_queue_refresh(struct audit_queue *queue, int64_t now)
     }
 
     size_t kept = 0;
-    for (size_t index = 0; index < queue->busy_lanes.count; index++) {
-        uint32_t lane = queue->busy_lanes.items[index];
-        queue->is_busy[lane] = !heap_is_empty(&queue->lanes.items[lane].groups.heap);
-        if (queue->is_busy[lane]) {
-            queue->busy_lanes.items[kept] = lane;
+    for (size_t index = 0; index < queue->busy_subqueues.count; index++) {
+        uint32_t subqueue = queue->busy_subqueues.items[index];
+        queue->is_busy[subqueue] = !heap_is_empty(&queue->subqueues.items[subqueue].groups.heap);
+        if (queue->is_busy[subqueue]) {
+            queue->busy_subqueues.items[kept] = subqueue;
             kept++;
         }
     }
-    queue->busy_lanes.count = kept;
+    queue->busy_subqueues.count = kept;
 }
 
-size_t audit_queue_lane_count(const struct audit_queue *queue)
+size_t audit_queue_subqueue_count(const struct audit_queue *queue)
 {
-    return queue->busy_lanes.count;
+    return queue->busy_subqueues.count;
 }
 
-uint32_t audit_queue_lane_at(const struct audit_queue *queue, size_t index)
+uint32_t audit_queue_subqueue_at(const struct audit_queue *queue, size_t index)
 {
-    return queue->busy_lanes.items[index];
+    return queue->busy_subqueues.items[index];
 }
 
-static bool lacks_nodes(struct audit_queue *queue, struct lane *lane, uint32_t job, int64_t now)
+static bool lacks_nodes(struct audit_queue *queue, struct subqueue *subqueue, uint32_t job,
+                        int64_t now)
 {
     const struct auditor *auditor = queue->auditor;
     bool are_all_open =
@@ -322,16 +323,16 @@ static bool lacks_nodes(struct audit_queue *queue, struct lane *lane, uint32_t j
     if (are_all_open && !reference_may_stay_pending(auditor_request(auditor, job)))
         return false;
 
-    bool is_known = lane->job_with_nodes == job && now < lane->has_nodes_until &&
-                    lane->checked_at > auditor->nodes->last_closed_at;
+    bool is_known = subqueue->job_with_nodes == job && now < subqueue->has_nodes_until &&
+                    subqueue->checked_at > auditor->nodes->last_closed_at;
     if (is_known)
         return false;
     if (!audit_could_fit(auditor, job, now))
         return true;
 
-    lane->job_with_nodes = job;
-    lane->checked_at = now;
-    lane->has_nodes_until = audit_access_of(auditor, job, now)->until;
+    subqueue->job_with_nodes = job;
+    subqueue->checked_at = now;
+    subqueue->has_nodes_until = audit_access_of(auditor, job, now)->until;
     return false;
 }
 
@@ -339,7 +340,7 @@ static bool lacks_nodes(struct audit_queue *queue, struct lane *lane, uint32_t j
 static struct audit_turn first_of_group(struct audit_queue *queue, uint32_t number, int64_t now)
 {
     struct group *group = &queue->groups.items[number];
-    uint32_t job = roster_first(&group->jobs);
+    uint32_t job = numbered_heap_first(&group->jobs);
     struct audit_hold hold = audit_hold_of(queue->auditor, job, now);
     if (hold.charge) {
         uint32_t counter = hold.charge->counter;
@@ -351,7 +352,7 @@ static struct audit_turn first_of_group(struct audit_queue *queue, uint32_t numb
         return (struct audit_turn){.job = NO_INDEX};
     }
 
-    if (lacks_nodes(queue, &queue->lanes.items[group->lane], job, now)) {
+    if (lacks_nodes(queue, &queue->subqueues.items[group->subqueue], job, now)) {
         remove_job(queue, job);
         array_push(&queue->jobs_lacking_nodes, job);
         return (struct audit_turn){.job = NO_INDEX};
@@ -363,12 +364,12 @@ static struct audit_turn first_of_group(struct audit_queue *queue, uint32_t numb
     return (struct audit_turn){.job = job, .is_in_doubt = is_in_doubt};
 }
 
-struct audit_turn audit_queue_first(struct audit_queue *queue, uint32_t lane, int64_t now)
+struct audit_turn audit_queue_first(struct audit_queue *queue, uint32_t subqueue, int64_t now)
 {
-    const struct roster *groups = &queue->lanes.items[lane].groups;
+    const struct numbered_heap *groups = &queue->subqueues.items[subqueue].groups;
     struct audit_turn turn = {.job = NO_INDEX};
-    while (turn.job == NO_INDEX && roster_first(groups) != NO_INDEX)
-        turn = first_of_group(queue, roster_first(groups), now);
+    while (turn.job == NO_INDEX && numbered_heap_first(groups) != NO_INDEX)
+        turn = first_of_group(queue, numbered_heap_first(groups), now);
     return turn;
 }
 
@@ -376,9 +377,10 @@ void audit_queue_visit_groups(struct audit_queue *queue, int64_t now,
                               void (*visit)(void *context, uint32_t job, int64_t now),
                               void *context)
 {
-    // The groups are listed first, since setting one aside reorders its lane.
-    for (size_t index = 0; index < queue->busy_lanes.count; index++) {
-        const struct roster *groups = &queue->lanes.items[queue->busy_lanes.items[index]].groups;
+    // The groups are listed first, since setting one aside reorders its subqueue.
+    for (size_t index = 0; index < queue->busy_subqueues.count; index++) {
+        const struct numbered_heap *groups =
+            &queue->subqueues.items[queue->busy_subqueues.items[index]].groups;
         for (size_t place = 0; place < groups->heap.entries.count; place++)
             array_push(&queue->scratch,
                        groups->members.items[groups->heap.entries.items[place].item]);
@@ -407,7 +409,7 @@ bool audit_queue_is_held_ahead(const struct audit_queue *queue, uint32_t job,
     for (size_t index = 0; index < terms->charge_count; index++) {
         const number_array *held = &queue->held_groups[terms->charges[index].counter];
         for (size_t place = 0; place < held->count; place++) {
-            uint32_t first = roster_first(&queue->groups.items[held->items[place]].jobs);
+            uint32_t first = numbered_heap_first(&queue->groups.items[held->items[place]].jobs);
             if (first != NO_INDEX && audit_queue_precedes(queue, first, job))
                 return true;
         }

@@ -4,8 +4,8 @@
 // to be held is set aside until that limit has room for it. A job that lacks nodes is set aside
 // until some node opens. So held jobs cost nothing while they stay held.
 //
-// Under fair share each user has a lane, and the order among lanes is fair_share.h's. Under any
-// other order there is only lane 0.
+// Under fair share each user has a subqueue, and the order among subqueues is fair_share.h's. Under
+// any other order there is only subqueue 0.
 #pragma once
 
 #include "sim/audit/auditor.h"
@@ -38,11 +38,11 @@ void audit_queue_note_opening(struct audit_queue *queue);
 // Brings back what is no longer held. Call it before asking who is first.
 void audit_queue_refresh(struct audit_queue *queue, int64_t now);
 
-// The lanes that had jobs at the last refresh, or have had since. `index` is below the count.
-size_t audit_queue_lane_count(const struct audit_queue *queue);
-uint32_t audit_queue_lane_at(const struct audit_queue *queue, size_t index);
+// The subqueues that had jobs at the last refresh, or have had since. `index` is below the count.
+size_t audit_queue_subqueue_count(const struct audit_queue *queue);
+uint32_t audit_queue_subqueue_at(const struct audit_queue *queue, size_t index);
 
-struct audit_turn audit_queue_first(struct audit_queue *queue, uint32_t lane, int64_t now);
+struct audit_turn audit_queue_first(struct audit_queue *queue, uint32_t subqueue, int64_t now);
 
 // Calls `visit` for the first job of each group that is certainly not held. Under a policy that
 // starts all that fit, the jobs of a group fit alike.

@@ -223,19 +223,19 @@ static bool is_missing_for(const struct capture *capture, enum slurm_export expo
 static void warn_of_failure(const struct capture *capture, const char *failure,
                             struct warnings *warnings)
 {
-    byte_array costs = {0};
+    byte_array consequences = {0};
     for (enum slurm_export export = 0; export < SLURM_EXPORTS; export ++) {
         if (!is_missing_for(capture, export, failure))
             continue;
-        bytes_put(&costs, ". Without ");
-        bytes_put(&costs, SLURM_EXPORT_COMMANDS[export].meaning);
-        bytes_put(&costs, ", ");
-        bytes_put(&costs, SLURM_EXPORT_COMMANDS[export].cost);
+        bytes_put(&consequences, ". Without ");
+        bytes_put(&consequences, SLURM_EXPORT_COMMANDS[export].meaning);
+        bytes_put(&consequences, ", ");
+        bytes_put(&consequences, SLURM_EXPORT_COMMANDS[export].consequence);
     }
 
-    if (costs.count > 0)
-        warn(warnings, "%s%s", failure, costs.items);
-    array_free(&costs);
+    if (consequences.count > 0)
+        warn(warnings, "%s%s", failure, consequences.items);
+    array_free(&consequences);
 }
 
 static bool has_gpus(const struct records *nodes)
@@ -249,9 +249,9 @@ static bool has_gpus(const struct records *nodes)
 static void warn_of_history(const struct capture *capture, struct warnings *warnings)
 {
     const struct fetched_export *history = &capture->exports[SLURM_HISTORY];
-    const char *cost = SLURM_EXPORT_COMMANDS[SLURM_HISTORY].cost;
+    const char *consequence = SLURM_EXPORT_COMMANDS[SLURM_HISTORY].consequence;
     if (capture->request.from != NEVER && !site_has(capture, WITH_DATABASE))
-        warn(warnings, "this site keeps no accounts or past jobs in slurmdbd, so %s", cost);
+        warn(warnings, "this site keeps no accounts or past jobs in slurmdbd, so %s", consequence);
     if (!history->is_fetched)
         return;
 
@@ -259,7 +259,8 @@ static void warn_of_history(const struct capture *capture, struct warnings *warn
         warn(warnings, "%s, so the history goes back only to %s UTC", history->failure,
              date_phrase(capture->history_from, NULL).text);
     if (history->records.list.count == 0) {
-        warn(warnings, "sacct shows no job in the period, so %s; try a longer --since", cost);
+        warn(warnings, "sacct shows no job in the period, so %s; try a longer --since",
+             consequence);
         return;
     }
 
@@ -293,7 +294,8 @@ bool capture_finish(struct capture *capture, struct warnings *warnings, struct e
         if (fetched->failure)
             warn_of_failure(capture, fetched->failure, warnings);
         else if (is_empty && export != SLURM_HISTORY)
-            warn(warnings, "Slurm shows this user none of %s, so %s", type->meaning, type->cost);
+            warn(warnings, "Slurm shows this user none of %s, so %s", type->meaning,
+                 type->consequence);
     }
     warn_of_history(capture, warnings);
 

@@ -48,7 +48,7 @@ const char *capture_command(struct capture *capture, enum slurm_export export);
 // `progress` counts the history as one run; it may be NULL.
 void capture_fetch(struct capture *capture, enum slurm_export export, struct progress *progress);
 
-// Works out what PrivateData hid, and says what each thing that is missing costs. It fails if
+// Works out what PrivateData hid, and warns of what follows from each missing export. It fails if
 // there is nothing to save.
 bool capture_finish(struct capture *capture, struct warnings *warnings, struct error *error);
 

@@ -10,28 +10,29 @@
 enum { PAGE_SIZE = 2000 };
 
 const struct kube_kind_info KUBE_KIND_INFO[KUBE_KINDS] = {
-    [KUBE_NODES] = {"Node", "nodes", .api_version = "v1", .loss = HIDDEN_NODES,
+    [KUBE_NODES] = {"Node", "nodes", .api_version = "v1", .hidden_if_refused = HIDDEN_NODES,
                     .fields = KUBE_NODE_FIELDS},
     [KUBE_PRIORITY_CLASSES] = {"PriorityClass", "priorityclasses",
                                .api_version = "scheduling.k8s.io/v1",
-                               .loss = HIDDEN_PRIORITY_CLASSES,
+                               .hidden_if_refused = HIDDEN_PRIORITY_CLASSES,
                                .fields = KUBE_PRIORITY_CLASS_FIELDS},
     [KUBE_QUOTAS] = {"ResourceQuota", "resourcequotas", .api_version = "v1", .is_namespaced = true,
-                     .loss = HIDDEN_QUOTAS, .fields = KUBE_QUOTA_FIELDS},
-    [KUEUE_CLUSTER_QUEUES] = {"ClusterQueue", "clusterqueues", .loss = HIDDEN_KUEUE,
+                     .hidden_if_refused = HIDDEN_QUOTAS, .fields = KUBE_QUOTA_FIELDS},
+    [KUEUE_CLUSTER_QUEUES] = {"ClusterQueue", "clusterqueues", .hidden_if_refused = HIDDEN_KUEUE,
                               .fields = KUEUE_CLUSTER_QUEUE_FIELDS},
     [KUEUE_LOCAL_QUEUES] = {"LocalQueue", "localqueues", .is_namespaced = true,
-                            .loss = HIDDEN_KUEUE, .fields = KUEUE_LOCAL_QUEUE_FIELDS},
-    [KUEUE_FLAVORS] = {"ResourceFlavor", "resourceflavors", .loss = HIDDEN_KUEUE,
+                            .hidden_if_refused = HIDDEN_KUEUE, .fields = KUEUE_LOCAL_QUEUE_FIELDS},
+    [KUEUE_FLAVORS] = {"ResourceFlavor", "resourceflavors", .hidden_if_refused = HIDDEN_KUEUE,
                        .fields = KUEUE_FLAVOR_FIELDS},
     [KUEUE_PRIORITY_CLASSES] = {"WorkloadPriorityClass", "workloadpriorityclasses",
-                                .loss = HIDDEN_KUEUE, .fields = KUBE_PRIORITY_CLASS_FIELDS},
-    [KUEUE_COHORTS] = {"Cohort", "cohorts", .loss = HIDDEN_KUEUE,
+                                .hidden_if_refused = HIDDEN_KUEUE,
+                                .fields = KUBE_PRIORITY_CLASS_FIELDS},
+    [KUEUE_COHORTS] = {"Cohort", "cohorts", .hidden_if_refused = HIDDEN_KUEUE,
                        .fields = KUEUE_CLUSTER_QUEUE_FIELDS},
     [KUBE_JOBS] = {"Job", "jobs", .api_version = "batch/v1", .is_namespaced = true,
-                   .loss = HIDDEN_JOBS, .fields = KUBE_JOB_FIELDS},
-    [KUBE_PODS] = {"Pod", "pods", .api_version = "v1", .is_namespaced = true, .loss = HIDDEN_PODS,
-                   .fields = KUBE_POD_FIELDS},
+                   .hidden_if_refused = HIDDEN_JOBS, .fields = KUBE_JOB_FIELDS},
+    [KUBE_PODS] = {"Pod", "pods", .api_version = "v1", .is_namespaced = true,
+                   .hidden_if_refused = HIDDEN_PODS, .fields = KUBE_POD_FIELDS},
 };
 
 const char *kube_capture_file(struct kube_capture *capture, enum kube_kind kind)
@@ -180,7 +181,7 @@ bool kube_capture_fetch(struct kube_capture *capture, enum kube_kind kind, struc
 
     capture->outcomes[kind] = outcome;
     if (outcome == KUBECTL_FORBIDDEN)
-        capture->note.hidden[info->loss] = true;
+        capture->note.hidden[info->hidden_if_refused] = true;
     if (outcome == KUBECTL_FAILED)
         error_prefix(error, "nothing was saved, since the %s could not be had: ", info->resource);
     return outcome != KUBECTL_FAILED;

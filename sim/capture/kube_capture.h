@@ -28,7 +28,7 @@ struct kube_kind_info {
     const char *resource;    // as a path has it; the file is RESOURCE.json
     const char *api_version; // NULL for Kueue's, of which the cluster is asked
     bool is_namespaced;
-    enum hidden_data loss; // if it is refused
+    enum hidden_data hidden_if_refused;
     const struct kube_member *fields;
 };
 

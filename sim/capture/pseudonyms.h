@@ -1,5 +1,5 @@
 // Replaces names, for --anonymize. A pseudonym is a word and a number, as in user7. Numbers are
-// given in the order in which names are met, so a pseudonym owes nothing to its name's spelling,
+// given in the order in which names are met, so a pseudonym says nothing about its name's spelling,
 // and there is no key from which the name could be found again.
 //
 // Users, groups, accounts, jobs, reservations and paths are always replaced. Other names, such as

@@ -31,7 +31,7 @@ enum slurm_export {
 enum output_form {
     FORM_SETTINGS, // "Key = value" on each line
     FORM_RECORDS,  // Key=Value pairs, on several lines for each record
-    FORM_JOBS,     // likewise, with users' own text among them
+    FORM_JOBS,     // as FORM_RECORDS, with users' own text among them
     FORM_TABLE,    // a header and rows
 };
 
@@ -39,13 +39,13 @@ enum output_form {
 enum site_feature { ANY_SITE, WITH_TOPOLOGY, WITH_DATABASE, WITH_FAIR_SHARE };
 
 struct export_command {
-    const char *file;    // NULL if nothing of it is saved
-    const char *meaning; // in messages
-    const char *noun;    // for one record
-    const char *cost;    // of doing without it
+    const char *file;        // NULL if nothing of it is saved
+    const char *meaning;     // in messages
+    const char *noun;        // for one record
+    const char *consequence; // of doing without it
 
-    // One blank parts its words. FROM and TO stand for the ends of a period, and MARK for a
-    // delimiter that no user's text has.
+    // Its words have one blank between them. FROM and TO stand for the ends of a period, and MARK
+    // for a delimiter that no user's text has.
     const char *command;
     enum site_feature needs;
 

@@ -20,7 +20,7 @@ struct past_job {
     int64_t submit;
     int64_t start; // NEVER if it had not started
     int64_t end;   // when it ended, or was cancelled while waiting; NEVER if it had done neither
-    bool is_whole; // it did not run already when the history began, so its times are all known
+    bool is_whole; // it was not yet running when the history began, so its times are all known
     const struct job *recorded; // in the history's workload, where its future is too
     struct job_traits traits;
 };

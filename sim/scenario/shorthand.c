@@ -54,7 +54,10 @@ bool shorthand_is_snapshot(const struct doc *stream)
 
 const struct doc_item *shorthand_find_snapshot(const struct doc *streams)
 {
-    for (size_t index = 0; streams && streams->kind == DOC_MAP && index < streams->count; index++)
+    if (!streams || streams->kind != DOC_MAP)
+        return NULL;
+
+    for (size_t index = 0; index < streams->count; index++)
         if (shorthand_is_snapshot(streams->items[index].value))
             return &streams->items[index];
     return NULL;

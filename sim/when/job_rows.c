@@ -5,7 +5,7 @@
 #include "base/io/json.h"
 #include "base/util/strings.h"
 #include "sim/results/job_groups.h"
-#include "sim/when/members.h"
+#include "sim/when/summary_values.h"
 #include "sim/when/waits.h"
 
 static const struct request *request_of(const struct workload *workload, const struct job *job)

@@ -4,7 +4,7 @@
 #include "base/util/memory.h"
 #include "sim/prediction/prediction.h"
 #include "sim/scenario/site_history.h"
-#include "sim/when/members.h"
+#include "sim/when/summary_values.h"
 
 struct likely_call {
     const struct when_question *question;

@@ -54,7 +54,7 @@ static void play_limit(void *context, void *answer)
     const struct limit_search *search = context;
     struct arena arena = {0};
     const char *options = sbatch_with_limit(search->way->options, search->limit, &arena);
-    *(struct trial *)answer = new_job_play(search->job, options, search->deadline);
+    *(struct trial_result *)answer = new_job_play(search->job, options, search->deadline);
     arena_free(&arena);
 }
 
@@ -64,7 +64,7 @@ static int64_t start_with(struct limit_search *search, size_t index, int64_t dea
     search->limit = search->limits.items[index];
     search->deadline = deadline;
 
-    struct trial trial;
+    struct trial_result trial;
     if (!process_copy_call(play_limit, search, &trial, sizeof trial, &found->error)) {
         found->has_failed = true;
         return NEVER;

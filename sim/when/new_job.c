@@ -165,10 +165,10 @@ static void submit(struct new_job *job, const char *options)
     engine_play_until(job->engine, time);
 }
 
-struct trial new_job_play(struct new_job *job, const char *options, int64_t deadline)
+struct trial_result new_job_play(struct new_job *job, const char *options, int64_t deadline)
 {
     const struct schedule *schedule = &job->run->schedule;
-    struct trial trial = {.start = NEVER};
+    struct trial_result trial = {.start = NEVER};
     submit(job, options);
     if (schedule->submitted <= job->index)
         return trial;

@@ -9,9 +9,12 @@
 
 struct new_job {
     struct replication *run;
-    struct engine *engine;        // the caller sets it, once the run is open
-    struct resolution resolution; // likewise
-    size_t index;                 // in the workload
+
+    // The caller sets these two, once the run is open.
+    struct engine *engine;
+    struct resolution resolution;
+
+    size_t index; // in the workload
     const char *user;
     const char *groups;            // as in the question
     const struct job_spec *fields; // in place of any options; or NULL
@@ -35,7 +38,7 @@ struct admitted_job {
 // Only the instant of the snapshot may have been played.
 struct admitted_job new_job_admit(struct new_job *job, const char *options);
 
-struct trial {
+struct trial_result {
     int64_t start;   // NEVER if that is not by the deadline
     size_t instants; // that were simulated
 };
@@ -43,7 +46,7 @@ struct trial {
 // The next two change the run, and so are for a copy of the process.
 
 // Submits the job, with the age that it would have by now, and plays until it has started.
-struct trial new_job_play(struct new_job *job, const char *options, int64_t deadline);
+struct trial_result new_job_play(struct new_job *job, const char *options, int64_t deadline);
 
 // Submits the job, and says what it waits for at first.
 void new_job_first_wait(struct new_job *job, const char *options, struct job_wait *wait);

@@ -2,7 +2,7 @@
 #include "sim/when/request_trials.h"
 
 #include "base/io/json.h"
-#include "sim/when/members.h"
+#include "sim/when/summary_values.h"
 #include "workloads/sbatch/sbatch_edit.h"
 
 struct alternative {

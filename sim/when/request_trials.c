@@ -9,7 +9,7 @@ enum {
 
     // A trial begins once its job is within so many places of what a pass looks at. That is checked
     // after so many instants, in which only a few jobs start, or else after CHECK_INTERVAL.
-    MARGIN = 50,
+    DEPTH_MARGIN = 50,
     INSTANTS_PER_CHECK = 32,
 
     // A shorter limit is not worth it unless it saves one part in so many of the wait.
@@ -19,7 +19,7 @@ enum {
 // Slurm's default PriorityCalcPeriod, which is how often the order can change while no job starts.
 #define CHECK_INTERVAL (5 * MINUTE)
 
-// Nor is any other way worth it unless it saves this much.
+// No other way is worth it unless it saves this much.
 #define MIN_SAVING MINUTE
 
 struct trial_call {
@@ -80,7 +80,7 @@ static void finish_trial(struct request_trials *trials, struct way_trial *trial)
 }
 
 // Finishes trials until no more than so many run.
-static void finish_all_but(struct request_trials *trials, size_t kept)
+static void finish_trials_beyond(struct request_trials *trials, size_t max_running)
 {
     size_t running = 0;
     for (size_t index = 0; index < trials->trials.count; index++) {
@@ -89,14 +89,14 @@ static void finish_all_but(struct request_trials *trials, size_t kept)
             continue;
 
         running++;
-        if (running > kept)
+        if (running > max_running)
             finish_trial(trials, trial);
     }
 }
 
 static void begin_trial(struct request_trials *trials, struct way_trial *trial)
 {
-    finish_all_but(trials, trials->processes - 1);
+    finish_trials_beyond(trials, trials->processes - 1);
     struct trial_call call = {.trials = trials, .trial = trial};
     trial->copy = process_copy_begin(play_trial, &call, sizeof trial->answer);
     trial->state = TRIAL_RUNS;
@@ -114,7 +114,7 @@ static bool is_far_back(const struct request_trials *trials, const struct way *w
 {
     return !request_source_holds_job(request_source(&way->admitted.request)) &&
            query_is_beyond_depth(engine_scheduler(trials->job->engine), &way->admitted.submission,
-                                 MARGIN);
+                                 DEPTH_MARGIN);
 }
 
 static void begin_due_trials(struct request_trials *trials)
@@ -149,7 +149,7 @@ static void play_batch(void *context, void *bytes)
     }
 
     begin_due_trials(trials);
-    finish_all_but(trials, 0);
+    finish_trials_beyond(trials, 0);
 
     batch->deadline = trials->deadline;
     batch->has_failed = trials->has_failed;
@@ -289,7 +289,7 @@ bool request_trials_finish(struct request_trials *trials)
     check_trials(trials);
 
     finish_batch(trials);
-    finish_all_but(trials, 0);
+    finish_trials_beyond(trials, 0);
     return !trials->has_failed;
 }
 

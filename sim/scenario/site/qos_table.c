@@ -14,7 +14,7 @@ static const struct translation FLAGS[] = {
     {"PartitionTimeLimit", "over_partition_time"},
     {"DenyOnLimit", NULL},     // a job that alone exceeds a limit is always rejected
     {"NoDecay", NULL},         // it bears only on budgets
-    {"UsageFactorSafe", NULL}, // likewise
+    {"UsageFactorSafe", NULL}, // it bears only on budgets
     {"PartQOS", NULL},         // it only says that a partition has this QOS
 };
 

@@ -1,4 +1,4 @@
-#include "sim/when/members.h"
+#include "sim/when/summary_values.h"
 
 #include "base/io/json.h"
 #include "sim/results/figures.h"

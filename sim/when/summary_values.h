@@ -1,4 +1,4 @@
-// The kinds of member that the summary of `when` has in several places.
+// The kinds of value that the summary of `when` has in several places.
 #pragma once
 
 #include <jansson.h>
