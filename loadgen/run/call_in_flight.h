@@ -1,6 +1,7 @@
 // What the two files of the dispatcher share: dispatcher.c and list_calls.c.
 #pragma once
 
+#include "base/io/splitter.h"
 #include "loadgen/run/dispatcher.h"
 
 // One call, from its sending until its answer has been handled.

@@ -1,5 +1,6 @@
 #include "loadgen/run/dispatcher.h"
 
+#include "base/io/splitter.h"
 #include "base/util/clock.h"
 #include "base/util/memory.h"
 #include "loadgen/run/call_in_flight.h"

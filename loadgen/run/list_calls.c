@@ -1,4 +1,5 @@
 // The dispatcher's calls for lists, which are read while they arrive, page after page.
+#include "base/io/splitter.h"
 #include "base/util/memory.h"
 #include "loadgen/run/call_in_flight.h"
 #include "loadgen/tracking/pod_ledger.h"

@@ -1,5 +1,6 @@
 #include "loadgen/run/watcher.h"
 
+#include "base/io/splitter.h"
 #include "base/util/clock.h"
 #include "loadgen/targets/quote.h"
 #include "loadgen/tracking/pod_ledger.h"

@@ -1,5 +1,6 @@
 #include "loadgen/targets/target.h"
 
+#include "base/io/splitter.h"
 #include "base/util/memory.h"
 #include "loadgen/targets/api_support.h"
 #include "loadgen/targets/quote.h"

@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
+#include "base/io/splitter.h"
 #include "base/util/warnings.h"
 #include "loadgen/http/kubeconfig.h"
 #include "loadgen/targets/pod_api.h"

@@ -2,6 +2,7 @@
 
 #include "base/io/json.h"
 #include "base/io/skim.h"
+#include "base/io/splitter.h"
 #include "base/util/memory.h"
 #include "base/util/quantity.h"
 

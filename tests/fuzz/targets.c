@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/io/manifest.h"
+#include "base/io/splitter.h"
 #include "base/metrics/goal.h"
 #include "base/util/date.h"
 #include "base/util/memory.h"

@@ -1,4 +1,5 @@
 // What `stress` makes of the answers of a real Kubernetes API server.
+#include "base/io/splitter.h"
 #include "loadgen/targets/quote.h"
 #include "tests/support/sandbox.h"
 

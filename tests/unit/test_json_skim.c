@@ -2,6 +2,7 @@
 #include "tests/support/check.h"
 
 #include "base/io/skim.h"
+#include "base/io/splitter.h"
 
 static struct span span_of(const char *text)
 {

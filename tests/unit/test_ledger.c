@@ -2,6 +2,7 @@
 // ledger under answers that overlap.
 #include "tests/support/sandbox.h"
 
+#include "base/io/splitter.h"
 #include "base/metrics/stats.h"
 #include "base/util/memory.h"
 #include "loadgen/tracking/head_estimate.h"
