@@ -9,6 +9,7 @@
 #include "base/metrics/noise.h"
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 #include "cli/regressions/stretches.h"
 #include "cli/summary/words.h"
 
@@ -56,9 +57,9 @@ static double timing_error(const struct saved_result *result, const char *name)
 
     // A wait begins at a known time, but both ends of a stage are learnt from the head.
     double polling_error = fmax(saved_result_figure(result, "polling.error.p95"), 0);
-    if (strncmp(name, "time_to_running.", strlen("time_to_running.")) == 0)
+    if (starts_with(name, "time_to_running."))
         error += polling_error;
-    else if (strncmp(name, "stages.", strlen("stages.")) == 0)
+    else if (starts_with(name, "stages."))
         error += 2 * polling_error;
     return error;
 }
@@ -306,7 +307,7 @@ static struct noise of_burst(const struct assessment *assessment)
 
     // The time that jobs lose may show in any one of their stages.
     double slowing = assessment->baseline;
-    if (strncmp(assessment->name, "requests.", strlen("requests.")) != 0)
+    if (!starts_with(assessment->name, "requests."))
         slowing = fmax(slowing, saved_result_figure(baseline, "time_to_running.p95"));
     return (struct noise){.size = slowing + fmin(wait, HEAD_STALL), .source = "burst"};
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/metrics/stats.h"
+#include "base/util/strings.h"
 #include "cli/report/result_csv.h"
 #include "cli/summary/words.h"
 
@@ -22,7 +23,7 @@ struct value_source {
 // The one step of a dotted name that lies between the two; empty if the name has another form.
 static struct phrase name_between(const char *name, const char *prefix, const char *suffix)
 {
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    if (!starts_with(name, prefix))
         return (struct phrase){0};
 
     const char *step = name + strlen(prefix);

@@ -8,7 +8,6 @@
 #include "cli/summary/stress_answer.h"
 #include "cli/summary/stress_stages.h"
 #include "cli/summary/stress_verdict.h"
-#include "cli/summary/stress_words.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "head/http/digest.h"
 #include "head/http/listener.h"
 #include "head/http/reply.h"
@@ -25,7 +26,7 @@ static bool bears_token(const struct exchange *exchange, const char *header)
 {
     static const char SCHEME[] = "Bearer ";
     const char *value = exchange_header(exchange, header);
-    if (strncasecmp(value, SCHEME, strlen(SCHEME)) != 0)
+    if (!starts_with_any_case(value, SCHEME))
         return false;
 
     uint8_t digest[SHA256_DIGEST_SIZE];
@@ -63,7 +64,7 @@ static bool is_from_browser(const struct exchange *exchange)
     }
 
     const char *agent = exchange_header(exchange, MHD_HTTP_HEADER_USER_AGENT);
-    return strncmp(agent, "Mozilla", strlen("Mozilla")) == 0;
+    return starts_with(agent, "Mozilla");
 }
 
 static bool check_browser_only_reads(struct exchange *exchange, const char *method)

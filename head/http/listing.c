@@ -11,6 +11,7 @@
 #include "base/util/memory.h"
 #include "base/util/names.h"
 #include "base/util/quantity.h"
+#include "base/util/strings.h"
 #include "head/http/job_record.h"
 #include "head/http/reply.h"
 
@@ -58,7 +59,7 @@ static uint32_t states_with_status(const char *status, size_t length)
     uint32_t states = 0;
     for (enum job_state state = 0; state < JOB_STATES; state++) {
         const char *name = RAY_STATUS_NAMES[state];
-        if (strlen(name) == length && strncasecmp(status, name, length) == 0)
+        if (substring_is_any_case(status, length, name))
             states |= 1U << state;
     }
     return states;
@@ -137,7 +138,7 @@ static bool is_match(const struct job_listing *listing, const struct live_job *j
         return false;
 
     const char *prefix = listing->id_prefix;
-    return !prefix || strncmp(job->id, prefix, strlen(prefix)) == 0;
+    return !prefix || starts_with(job->id, prefix);
 }
 
 // Moves past a slot of the roster. Returns whether it wrote a job.

@@ -1,10 +1,10 @@
 #include "head/state/database.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/util/array.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "head/state/state_folder.h"
 
 enum { APPLICATION_ID = 0x4864726d }; // "Hdrm"
@@ -172,7 +172,7 @@ static bool migrate(const struct database *database, int64_t version, struct err
 static bool open_connection(struct database *database, const char *folder, struct error *error)
 {
     // SQLite takes a name that starts with "file:" for a URI.
-    bool looks_like_uri = strncmp(folder, "file:", strlen("file:")) == 0;
+    bool looks_like_uri = starts_with(folder, "file:");
     *database = (struct database){
         .path = memory_format("%s%s/" STATE_FILE, looks_like_uri ? "./" : "", folder)};
 

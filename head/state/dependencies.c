@@ -5,6 +5,7 @@
 #include "base/util/bytes.h"
 #include "base/util/format.h"
 #include "base/util/numbers.h"
+#include "base/util/strings.h"
 #include "workloads/model/request_terms.h"
 #include "workloads/model/value.h"
 
@@ -80,9 +81,9 @@ void dependencies_read_verdicts(struct live_job *job, const char *verdicts)
 {
     for (size_t index = 0; index < condition_count(job) && *verdicts; index++) {
         struct condition *condition = condition_at(job, index);
-        if (strncmp(verdicts, IMPOSSIBLE, strlen(IMPOSSIBLE)) == 0)
+        if (starts_with(verdicts, IMPOSSIBLE))
             condition->is_impossible = true;
-        else if (strncmp(verdicts, OPEN, strlen(OPEN)) != 0)
+        else if (!starts_with(verdicts, OPEN))
             condition->met_at = strtoll(verdicts, NULL, 10);
 
         verdicts += strcspn(verdicts, " ");

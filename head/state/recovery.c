@@ -5,6 +5,7 @@
 #include "head/state/retention.h"
 #include "head/state/saving.h"
 #include "head/state/scaling.h"
+#include "scheduler/node_names.h"
 #include "workloads/model/value.h"
 
 // What is kept of a stored request while the jobs are loaded.
@@ -259,8 +260,7 @@ static bool restore_all(struct recovery *recovery, struct error *error)
 bool recovery_load(struct head *head, struct error *error)
 {
     struct recovery recovery = {.head = head, .scheduler = head->lifecycle.scheduler};
-    for (size_t node = 0; node < head->cluster.nodes.count; node++)
-        intern_add_text(&recovery.nodes, head->cluster.nodes.items[node].name);
+    node_names_index(&recovery.nodes, &head->cluster);
 
     bool is_recovered = restore_all(&recovery, error);
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "base/util/sort.h"
 #include "head/state/saving.h"
 
 enum {
@@ -32,8 +33,7 @@ static int by_end(const void *left, const void *right)
 
 void retention_sort(struct head *head)
 {
-    if (head->expiries.count > 0)
-        qsort(head->expiries.items, head->expiries.count, sizeof(struct expiry), by_end);
+    array_sort(&head->expiries, by_end);
 }
 
 void retention_drop(struct head *head, struct live_job *job)

@@ -27,8 +27,8 @@ enum {
 struct transfer {
     struct http_client *client;
     CURL *handle;
-    struct pool *pool;        // NULL while it is idle
-    size_t credential_number; // of the credential that the handle has; 0 for none
+    struct connection_pool *pool; // NULL while it is idle
+    size_t credential_number;     // of the credential that the handle has; 0 for none
 
     // The address of the latest request, as a text and as libcurl has parsed it.
     byte_array url;

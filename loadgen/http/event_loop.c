@@ -44,7 +44,7 @@ static int on_socket_change(CURL *handle, curl_socket_t socket, int wanted, void
     (void)handle;
     (void)socket_data;
 
-    struct pool *pool = context;
+    struct connection_pool *pool = context;
     struct event_loop *loop = pool->owner->context;
     struct socket_watch *watch = watch_of(loop, socket);
     if (wanted == CURL_POLL_REMOVE) {
@@ -128,7 +128,7 @@ static void set_timer(struct event_loop *loop, int64_t deadline)
 static void handle_socket_event(struct event_loop *loop, curl_socket_t socket, uint32_t events)
 {
     // An event on an idle connection is of no use to libcurl, and would come again and again.
-    struct pool *pool = watch_of(loop, socket)->pool;
+    struct connection_pool *pool = watch_of(loop, socket)->pool;
     if (!pool) {
         set_events(loop, socket, 0);
         return;

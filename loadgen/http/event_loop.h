@@ -11,9 +11,9 @@
 // What is known of one socket. libcurl stops watching a connection after each request, but it is
 // left in the epoll set until it has an event, which saves two system calls for each request.
 struct socket_watch {
-    uint32_t events;    // for which it is in the epoll set; 0 if it is not there
-    struct pool *pool;  // that wants its events at present; or NULL
-    bool is_connection; // to the head, as opposed to one of libcurl's internal sockets
+    uint32_t events;              // for which it is in the epoll set; 0 if it is not there
+    struct connection_pool *pool; // that wants its events at present; or NULL
+    bool is_connection;           // to the head, as opposed to one of libcurl's internal sockets
 };
 
 struct event_loop {

@@ -6,6 +6,7 @@
 #include "base/io/child.h"
 #include "base/util/clock.h"
 #include "base/util/format.h"
+#include "base/util/strings.h"
 #include "loadgen/http/credential_checks.h"
 #include "loadgen/http/exec_plugin.h"
 #include "loadgen/http/kubeconfig_values.h"
@@ -164,8 +165,7 @@ static bool read_cluster(struct kubeconfig *config, const struct doc *cluster, s
 
     // The URL is shown and saved, so it may hold nothing secret.
     const char *url = server->text;
-    bool has_scheme = strncmp(url, "https://", strlen("https://")) == 0 ||
-                      strncmp(url, "http://", strlen("http://")) == 0;
+    bool has_scheme = starts_with(url, "https://") || starts_with(url, "http://");
     if (!has_scheme || strpbrk(url, "@?# \n"))
         return fail_at(error, server->origin,
                        "server must be a URL such as https://example.org:6443, without a user, a "

@@ -20,7 +20,7 @@ static int on_deadline_change(CURLM *multi, long milliseconds, void *context)
 {
     (void)multi;
 
-    struct pool *pool = context;
+    struct connection_pool *pool = context;
     if (milliseconds < 0)
         pool->deadline = NEVER;
     else
@@ -28,9 +28,9 @@ static int on_deadline_change(CURLM *multi, long milliseconds, void *context)
     return 0;
 }
 
-static struct pool *pool_create(struct pools *pools)
+static struct connection_pool *pool_create(struct pools *pools)
 {
-    struct pool *pool = memory_zeroed(1, sizeof *pool);
+    struct connection_pool *pool = memory_zeroed(1, sizeof *pool);
     pool->owner = pools;
     pool->multi = memory_checked(curl_multi_init());
     pool->deadline = NEVER;
@@ -48,7 +48,7 @@ static struct pool *pool_create(struct pools *pools)
 
 static void destroy_last_pool(struct pools *pools)
 {
-    struct pool *pool = array_pop(&pools->list);
+    struct connection_pool *pool = array_pop(&pools->list);
     curl_multi_cleanup(pool->multi);
     free(pool);
 }
@@ -67,36 +67,36 @@ int64_t pools_max_connections(const struct pools *pools, int64_t descriptors)
     return descriptors * REQUESTS_PER_POOL / (REQUESTS_PER_POOL + DESCRIPTORS_PER_POOL);
 }
 
-static struct pool *pool_with_room(struct pools *pools)
+static struct connection_pool *pool_with_room(struct pools *pools)
 {
     for (size_t index = 0; index < pools->list.count; index++) {
-        struct pool *pool = pools->list.items[index];
+        struct connection_pool *pool = pools->list.items[index];
         if (pool->requests < REQUESTS_PER_POOL || needs_single_pool(pools))
             return pool;
     }
 
-    struct pool *pool = pool_create(pools);
+    struct connection_pool *pool = pool_create(pools);
     array_push(&pools->list, pool);
     return pool;
 }
 
-void pool_serve_socket(struct pool *pool, curl_socket_t socket, int ready)
+void pool_serve_socket(struct connection_pool *pool, curl_socket_t socket, int ready)
 {
     int running;
     curl_multi_socket_action(pool->multi, socket, ready, &running);
     pool->may_have_ended = true;
 }
 
-static void serve_timer(struct pool *pool)
+static void serve_timer(struct connection_pool *pool)
 {
     // libcurl names a new deadline during the call, if it has one.
     pool->deadline = NEVER;
     pool_serve_socket(pool, CURL_SOCKET_TIMEOUT, 0);
 }
 
-struct pool *pools_start(struct pools *pools, CURL *handle)
+struct connection_pool *pools_start(struct pools *pools, CURL *handle)
 {
-    struct pool *pool = pool_with_room(pools);
+    struct connection_pool *pool = pool_with_room(pools);
     CURLMcode added = curl_multi_add_handle(pool->multi, handle);
     INVARIANT(added == CURLM_OK);
 
@@ -105,7 +105,7 @@ struct pool *pools_start(struct pools *pools, CURL *handle)
     return pool;
 }
 
-void pool_remove(struct pool *pool, CURL *handle)
+void pool_remove(struct connection_pool *pool, CURL *handle)
 {
     curl_multi_remove_handle(pool->multi, handle);
     pool->requests--;
@@ -122,7 +122,7 @@ int64_t pools_next_deadline(const struct pools *pools)
 }
 
 // Its connections are too old to be used again, and the head should not have to keep them.
-static bool has_expired(const struct pool *pool, int64_t now)
+static bool has_expired(const struct connection_pool *pool, int64_t now)
 {
     return pool->requests == 0 && now - pool->idle_since > MAX_IDLE_SECONDS * SECOND;
 }
@@ -140,7 +140,7 @@ void pools_serve_timers(struct pools *pools, int64_t now)
 const CURLMsg *pools_next_ended(struct pools *pools)
 {
     for (size_t index = 0; index < pools->list.count; index++) {
-        struct pool *pool = pools->list.items[index];
+        struct connection_pool *pool = pools->list.items[index];
         if (!pool->may_have_ended)
             continue;
 

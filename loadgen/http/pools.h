@@ -13,7 +13,7 @@
 // Servers close idle connections after 5 s at the soonest. A submit must not race with that.
 enum { MAX_IDLE_SECONDS = 3 };
 
-struct pool {
+struct connection_pool {
     struct pools *owner;
     CURLM *multi;
     int requests;        // that have been added to it, and not yet removed
@@ -33,7 +33,8 @@ struct pools {
     curl_socket_callback on_socket_change;
     void *context;
 
-    ARRAY(struct pool *) list; // the first with room is used, so the last fall idle first
+    // The first with room is used, so the last fall idle first.
+    ARRAY(struct connection_pool *) list;
 };
 
 // Closes the connections. No request may be in flight.
@@ -43,11 +44,11 @@ void pools_free(struct pools *pools);
 int64_t pools_max_connections(const struct pools *pools, int64_t descriptors);
 
 // Starts the handle's request, and returns the pool that it is in until pool_remove.
-struct pool *pools_start(struct pools *pools, CURL *handle);
-void pool_remove(struct pool *pool, CURL *handle);
+struct connection_pool *pools_start(struct pools *pools, CURL *handle);
+void pool_remove(struct connection_pool *pool, CURL *handle);
 
 // Has libcurl act on a socket that is ready, by its CURL_CSELECT flags.
-void pool_serve_socket(struct pool *pool, curl_socket_t socket, int ready);
+void pool_serve_socket(struct connection_pool *pool, curl_socket_t socket, int ready);
 
 // When to call pools_serve_timers; or NEVER.
 int64_t pools_next_deadline(const struct pools *pools);

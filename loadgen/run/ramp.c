@@ -6,6 +6,7 @@
 #include "base/metrics/figure.h"
 #include "base/util/clock.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 #include "loadgen/run/ramp_step.h"
 #include "loadgen/tracking/verdict.h"
 
@@ -198,11 +199,6 @@ static json_t *try_recovery(struct level_search *search)
         has_recovered = json_false();
     }
     return has_recovered;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 // Whether there are such figures, and all of them are about how soon jobs start.

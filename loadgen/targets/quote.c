@@ -1,5 +1,6 @@
 #include "loadgen/targets/quote.h"
 
+#include "base/util/ascii.h"
 #include "base/util/memory.h"
 #include "base/util/utf8.h"
 
@@ -22,16 +23,10 @@ static void hide_secret(char *text, const char *secret)
         memset(found, '*', length);
 }
 
-// A space, a line break or another control character.
-static bool is_space_or_control(char letter)
-{
-    return (unsigned char)letter <= ' ';
-}
-
 static char *trim(char *text)
 {
     size_t length = strlen(text);
-    while (length > 0 && is_space_or_control(text[length - 1]))
+    while (length > 0 && is_blank(text[length - 1]))
         length--;
     text[length] = '\0';
     return text + strspn(text, " \t\r\n");
@@ -55,7 +50,7 @@ static void collapse_runs(char *text)
     char previous = ' '; // so that the text begins with no space
     for (const char *next = text; *next; next++) {
         char letter = *next;
-        if (is_space_or_control(letter))
+        if (is_blank(letter))
             letter = ' ';
         if (letter == previous && (letter == ' ' || letter == '*'))
             continue;

@@ -1,5 +1,4 @@
 // Ray's Jobs API, as Ray and `headroom serve` speak it.
-#include "base/io/json.h"
 #include "loadgen/targets/api_support.h"
 #include "loadgen/targets/quote.h"
 #include "loadgen/targets/ray_submit.h"

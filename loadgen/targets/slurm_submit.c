@@ -2,6 +2,7 @@
 #include "loadgen/targets/slurm.h"
 
 #include "base/io/json.h"
+#include "base/util/strings.h"
 #include "loadgen/targets/api_support.h"
 #include "loadgen/targets/quote.h"
 #include "workloads/model/request_source.h"
@@ -218,11 +219,6 @@ json_t *slurm_submit_body(const struct target *target, const struct sleep_job *j
 // From v0.0.39 on, slurmrestd accepts a job with a field that it does not know, and only warns. A
 // misspelt `partition` would send the whole test to the default partition. So the rest of this
 // file reads the remarks, which are the errors and warnings in the answer to a submit.
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 // The field of the job that a remark is about. It is empty if there is none.
 static struct phrase field_of(const json_t *remark)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/strings.h"
 #include "base/util/units.h"
 
 // A call is late if its lag is above this.
@@ -82,7 +83,7 @@ static bool is_goal_in_doubt(const struct goal *goal, const json_t *figures)
 {
     // A goal on the generator is about its lag, and one on what was not measured is always missed.
     double value = goal_value(goal, figures);
-    if (strncmp(goal->name, "generator.", strlen("generator.")) == 0 || isnan(value))
+    if (starts_with(goal->name, "generator.") || isnan(value))
         return false;
 
     bool is_met = goal_allows(goal, value);

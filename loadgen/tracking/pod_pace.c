@@ -1,5 +1,6 @@
 #include "loadgen/tracking/pod_pace.h"
 
+#include "base/util/sort.h"
 #include "loadgen/tracking/pod_ledger.h"
 
 // A pace is taken from at least so many jobs, and so long a time.
@@ -26,8 +27,7 @@ static int compare_ends(const void *left, const void *right)
 
 static void sort_by_end(passage_array *passages)
 {
-    if (passages->count > 0)
-        qsort(passages->items, passages->count, sizeof *passages->items, compare_ends);
+    array_sort(passages, compare_ends);
 }
 
 // From a job's acceptance until it ran, or only lacked room. A job that was blocked is left out.

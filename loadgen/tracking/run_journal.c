@@ -9,6 +9,7 @@
 #include "base/io/folder.h"
 #include "base/io/json.h"
 #include "base/util/memory.h"
+#include "base/util/strings.h"
 
 // A run's name is the prefix and some random characters, none of which looks like another.
 #define RUN_PREFIX "headroom-"
@@ -32,7 +33,7 @@ struct phrase run_name_generate(void)
 
 bool run_name_is_valid(const char *name)
 {
-    if (strncmp(name, RUN_PREFIX, strlen(RUN_PREFIX)) != 0)
+    if (!starts_with(name, RUN_PREFIX))
         return false;
 
     const char *letters = name + strlen(RUN_PREFIX);
