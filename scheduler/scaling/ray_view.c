@@ -225,10 +225,12 @@ static void add_nodes(struct viewing *viewing, const int64_t *queued)
     }
     add_starting_nodes(viewing, queued);
 
-    // The nodes of fixed pools do not count towards the cluster's maximum.
+    // The nodes of fixed pools do not count towards the cluster's maximum. Those that an outage
+    // keeps from a pool's minimum do.
     int64_t fixed_nodes = (int64_t)view->present.count - autoscaler->launched;
-    if (autoscaler->cluster->max_scaled_nodes > 0)
-        view->round.max_nodes = autoscaler->cluster->max_scaled_nodes + fixed_nodes;
+    int64_t most = autoscaler->cluster->max_scaled_nodes;
+    if (most > 0)
+        view->round.max_nodes = most - autoscaler->lacking + fixed_nodes;
 }
 
 void ray_view_update(struct ray_view *view, const struct autoscaler *autoscaler,

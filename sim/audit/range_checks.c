@@ -35,7 +35,7 @@ static int compare_size_events(const void *left, const void *right)
 // Whether something may keep the autoscaler from launching a node that the pool's `min` needs.
 static bool may_stay_short(const struct cluster *cluster, const struct pool *pool)
 {
-    return pool->outage_count > 0 || cluster->node_event_count > 0 || cluster->max_scaled_nodes > 0;
+    return pool->outage_count > 0 || cluster->node_event_count > 0;
 }
 
 static void check_shortfall(const struct range_audit *state, const struct pool_watch *watch,

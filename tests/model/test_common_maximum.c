@@ -70,13 +70,34 @@ TEST(a_wait_for_room_under_the_maximum_is_no_wait_for_a_boot)
     assert_contains(shell(0, "headroom explain s.yaml --job late").out, "`autoscale.max`");
 }
 
+// The pool `kept` soon loses its node, and has no other for an hour. `other` may not take its
+// place.
+TEST(room_is_kept_for_a_pool_that_is_below_its_minimum)
+{
+    write_file("s.yaml", "autoscale: {max: 2, boot: 1m, idle: never}\n"
+                         "cluster:\n"
+                         "  kept: {cpus: 4, gpus: 1, autoscale: {min: 1, max: 1},\n"
+                         "         spot: {mean_lifetime: 2m},\n"
+                         "         outages: [{node: 0, at: 0, for: 1h}]}\n"
+                         "  other: {cpus: 8, autoscale: {max: 2}}\n"
+                         "workload: {w: {runtime: 1h, limit: 1h, jobs: [{cpus: 8, submit: 30m}, "
+                         "{cpus: 8, submit: 30m}, {gpus: 1, submit: 2h, runtime: 1}]}}\n");
+    static const char *const RULES[] = {"simple", "ray", "kubernetes"};
+    for (size_t rule = 0; rule < LENGTH(RULES); rule++) {
+        const char *command = "headroom run s.yaml --json --audit --set policy.autoscaler=";
+        const json_t *summary = parsed(shell(0, "%s%s", command, RULES[rule]).out);
+        assert_near(json_number_at(summary, "pools.other.launches"), 1, 0);
+        assert_near(json_number_at(summary, "jobs.completed"), 3, 0);
+    }
+}
+
 // Ray takes 3.75 GPUs to fit a node of 4.
 TEST(a_job_that_is_stranded_by_the_autoscalers_rule_is_told_so)
 {
     write_file("s.yaml", "cluster: {gpu: {cpus: 32, gpus: 4, autoscale: {max: 4, boot: 1m}}}\n"
                          "policy: {preset: ray, autoscaler: ray}\n"
                          "workload: {w: {count: 1, runtime: 1h, tasks: 5, gpus: 0.75}}\n");
-    assert_contains(shell(0, "headroom run s.yaml").err,
+    assert_contains(shell(0, "headroom run s.yaml --audit").err,
                     "new nodes that the autoscaler `ray` does not launch");
     const char *command = "headroom run s.yaml --json --set cluster.gpu.autoscale.min=2";
     assert_near(json_number_at(parsed(shell(0, "%s", command).out), "jobs.completed"), 1, 0);
@@ -90,6 +111,7 @@ int main(void)
         SANDBOXED(pack_fills_no_more_nodes_than_the_pools_may_have_together),
         SANDBOXED(a_job_that_is_stranded_by_nodes_that_stay_is_told_so),
         SANDBOXED(a_wait_for_room_under_the_maximum_is_no_wait_for_a_boot),
+        SANDBOXED(room_is_kept_for_a_pool_that_is_below_its_minimum),
         SANDBOXED(a_job_that_is_stranded_by_the_autoscalers_rule_is_told_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
