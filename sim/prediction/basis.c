@@ -7,21 +7,21 @@ static struct phrase count_of(size_t count, const char *noun)
     return human_count((double)count, noun);
 }
 
-static void write_lack_of_history(struct error *basis, const struct prediction *prediction)
+static void write_lack_of_history(struct error *basis, const struct prediction *prediction,
+                                  bool is_kubernetes)
 {
-    if (prediction->history_jobs == 0) {
-        error_write(basis, false,
-                    "There are no likely starts, because the folder has no history of jobs that "
-                    "ended before the snapshot. For Slurm, `headroom capture` saves one; for "
-                    "Kubernetes, keep each day's dump of the pods in it.");
-        return;
-    }
+    error_write(basis, false, "There are no likely starts, because ");
+    if (prediction->history_jobs == 0)
+        error_append(basis, "the folder has no history of jobs that ended before the snapshot.");
+    else
+        error_append(basis,
+                     "the history has only %s that ended before the snapshot, and %d are needed.",
+                     count_of(prediction->history_jobs, "job").text, PREDICTION_MIN_JOBS);
 
-    error_write(
-        basis, false,
-        "There are no likely starts, because the history has only %s that ended before the "
-        "snapshot, and %d are needed. For Slurm, `headroom capture --since` sets its length.",
-        count_of(prediction->history_jobs, "job").text, PREDICTION_MIN_JOBS);
+    if (is_kubernetes)
+        error_append(basis, " Keep each day's dump of the pods in the folder.");
+    else
+        error_append(basis, " `headroom capture` saves a history, and `--since` sets its length.");
 }
 
 static void add_corrections(struct error *basis, const struct prediction *prediction)
@@ -61,10 +61,10 @@ static void add_shortcomings(struct error *basis, const struct prediction *predi
                      count_of(prediction->unreached, "job").text);
 }
 
-void basis_write(struct error *basis, const struct prediction *prediction)
+void basis_write(struct error *basis, const struct prediction *prediction, bool is_kubernetes)
 {
     if (!prediction->starts) {
-        write_lack_of_history(basis, prediction);
+        write_lack_of_history(basis, prediction, is_kubernetes);
         return;
     }
     if (prediction->replications == 0) {

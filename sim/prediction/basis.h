@@ -3,4 +3,4 @@
 
 #include "sim/prediction/prediction.h"
 
-void basis_write(struct error *basis, const struct prediction *prediction);
+void basis_write(struct error *basis, const struct prediction *prediction, bool is_kubernetes);

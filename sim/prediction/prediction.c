@@ -193,7 +193,7 @@ struct prediction prediction_make(const struct prediction_input *input)
     struct prediction prediction = {0};
     if (input->history && input->history->jobs.count > 0)
         predict_from_history(&prediction, input);
-    basis_write(&prediction.basis, &prediction);
+    basis_write(&prediction.basis, &prediction, input->is_kubernetes);
     return prediction;
 }
 

@@ -32,6 +32,8 @@ struct prediction_input {
     // is. Nothing later than that is used.
     const struct workload *history;
     int64_t since; // how much of the history's end to use; 0 for all that the bounds allow
+
+    bool is_kubernetes; // decides the advice on how to get more history
 };
 
 // Times from the snapshot's moment. All three are NEVER for a job that has no likely start: one

@@ -38,6 +38,7 @@ static void predict(void *context, void *bytes)
     struct prediction_input input = {
         .snapshot = &snapshot,
         .history = history.jobs.count > 0 ? &history : NULL,
+        .is_kubernetes = question->scenario->cluster_config.is_kubernetes,
     };
     answer->prediction = prediction_make(&input);
     if (answer->prediction.starts)

@@ -82,6 +82,7 @@ TEST(without_a_history_there_is_no_range_and_it_says_so)
     write_busy_site();
     assert_true(json_is_null(json_object_get(job_in(when(""), "3"), "likely")));
     assert_contains(when_says(""), "has no history of jobs");
+    assert_lacks(when_says(""), "dump of the pods");
 }
 
 int main(void)

@@ -98,6 +98,8 @@ static double held_on(const char *node, const char *column, const json_t *jobs)
 TEST(the_snapshot_has_each_node_as_full_as_it_was)
 {
     const json_t *answer = parsed(shell(0, "headroom when " BUSY " --json").out);
+    assert_contains(json_text(answer, "prediction.basis"), "dump of the pods");
+    assert_lacks(json_text(answer, "prediction.basis"), "--since");
     const char *said =
         shell(0, "headroom run " BUSY " --set workload.trace.format=snapshot --until 1m --audit")
             .err;
