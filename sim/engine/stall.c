@@ -5,8 +5,12 @@
 #include "sim/engine/engine_state.h"
 
 enum {
-    // A timer that comes only once, such as a job's `switch_wait`, is sure to be among so many.
-    INSTANTS_PER_CHECK = 1000,
+    // A timer that comes only once, such as a job's `switch_wait`, is sure to be among so many. It
+    // is a prime, so that the checks do not all fall on the same step of a node's life.
+    INSTANTS_PER_CHECK = 1009,
+
+    // A job that has been seen so often to lack only a pass or a launch has had thousands of both.
+    MAX_CHECKS_IN_VAIN = 3,
 
     // The loss of a spot node may come with a boot, a notice, and a round and a pass after each.
     INSTANTS_PER_CHANGE = 9,
@@ -67,27 +71,45 @@ bool stall_job_lacks_nodes(const struct engine *engine, uint32_t ticket)
            query_job_cause(scheduler, ticket) == CAUSE_DOWN;
 }
 
-// Whether a queued job lacks only nodes that are not up, or only a pass.
-static bool some_job_awaits_nodes(const struct engine *engine)
+// Whether some node is booting, or will be replaced once its notice is over.
+static bool nodes_are_on_their_way(const struct engine *engine)
 {
-    // Where pools have a maximum together, the removal of any node may make room for a launch.
-    if (engine->config->cluster->max_scaled_nodes > 0)
-        return true;
-
-    for (uint32_t ticket = 0; ticket < engine->lifecycle.by_ticket.count; ticket++) {
-        if (!engine_find_job(engine, ticket))
-            continue;
-
-        enum cause cause = query_job_cause(engine->shapes.scheduler, ticket);
-        if (stall_job_lacks_nodes(engine, ticket) || cause == CAUSE_BOOT || cause == CAUSE_QUEUE)
+    const struct provider *provider = engine->scaling.provider;
+    for (uint32_t node = 0; provider && node < engine->config->cluster->nodes.count; node++) {
+        const struct instance *instance = provider_instance(provider, node);
+        if (instance && (instance->up == NEVER || instance->noticed != NEVER))
             return true;
     }
     return false;
 }
 
-static bool is_worth_going_on(const struct engine *engine)
+enum awaited { AWAITS_NOTHING, AWAITS_DECISION, AWAITS_NODES };
+
+// The most that any queued job may hope for: nodes that are not up, or else a pass or a launch.
+static enum awaited find_awaited(const struct engine *engine)
 {
-    const struct stall *stall = &engine->stall;
+    // Where pools have a maximum together, the removal of any node may make room for a launch.
+    enum awaited awaited = AWAITS_NOTHING;
+    if (engine->config->cluster->max_scaled_nodes > 0)
+        awaited = AWAITS_DECISION;
+
+    bool has_coming_nodes = nodes_are_on_their_way(engine);
+    for (uint32_t ticket = 0; ticket < engine->lifecycle.by_ticket.count; ticket++) {
+        if (!engine_find_job(engine, ticket))
+            continue;
+
+        enum cause cause = query_job_cause(engine->shapes.scheduler, ticket);
+        if (stall_job_lacks_nodes(engine, ticket) || (cause == CAUSE_BOOT && has_coming_nodes))
+            return AWAITS_NODES;
+        if (cause == CAUSE_BOOT || cause == CAUSE_QUEUE)
+            awaited = AWAITS_DECISION;
+    }
+    return awaited;
+}
+
+static bool is_worth_going_on(struct engine *engine)
+{
+    struct stall *stall = &engine->stall;
     if (reservations_may_change(engine->config->cluster, stall->last_fixed_change,
                                 engine->now.time))
         return true;
@@ -95,9 +117,13 @@ static bool is_worth_going_on(const struct engine *engine)
     // Where random failures alone are the cause, node_events.c gives the jobs up before this.
     bool nodes_will_change =
         node_events_next(engine) != NEVER || scaling_next_event(&engine->scaling) != NEVER;
-    return nodes_will_change &&
-           stall->instants <= (size_t)INSTANTS_PER_CHANGE * MAX_STALLED_CHANGES &&
-           some_job_awaits_nodes(engine);
+    if (!nodes_will_change || stall->instants > (size_t)INSTANTS_PER_CHANGE * MAX_STALLED_CHANGES)
+        return false;
+
+    enum awaited awaited = find_awaited(engine);
+    if (awaited == AWAITS_DECISION)
+        stall->checks_in_vain++;
+    return awaited != AWAITS_NOTHING && stall->checks_in_vain < MAX_CHECKS_IN_VAIN;
 }
 
 bool stall_may_end(struct engine *engine, int64_t next)
@@ -118,6 +144,8 @@ bool stall_may_end(struct engine *engine, int64_t next)
         stall->instants = 0;
     }
 
+    if (stall->instants == 0)
+        stall->checks_in_vain = 0;
     stall->instants++;
     return stall->instants % INSTANTS_PER_CHECK != 0 || is_worth_going_on(engine);
 }

@@ -8,7 +8,8 @@
 struct engine;
 
 struct stall {
-    size_t instants; // since `last_fixed_change`; 0 if there is no stall. A start ends it.
+    size_t instants;       // since `last_fixed_change`; 0 if there is no stall. A start ends it.
+    size_t checks_in_vain; // among those: at which jobs lacked only a pass or a launch
 
     // When it began, and what the schedule's `idle` had then.
     int64_t since;
