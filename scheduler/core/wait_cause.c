@@ -373,8 +373,10 @@ void query_job_rivals(struct scheduler *scheduler, uint32_t ticket, ticket_list 
 
     const struct shape *part = shape;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
-    for (size_t index = 0; check && check->counter != NO_INDEX && index < scheduler->running.count;
-         index++) {
+    if (!check || check->counter == NO_INDEX)
+        return;
+
+    for (size_t index = 0; index < scheduler->running.count; index++) {
         const struct running_job *job = scheduler->running.items[index];
         if (counts_in(job->limits, check->counter))
             array_push(rivals, job->ticket);
