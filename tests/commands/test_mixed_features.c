@@ -61,6 +61,29 @@ TEST(an_expendable_pod_may_wait_for_ever_for_a_node)
     assert_contains(said.err, "1 job would wait for ever");
 }
 
+static void expect_stranded(const char *pool_keys, const char *rest, double jobs)
+{
+    write_file("s.yaml", text_of("cluster: {n: {cpus: 8, %s}}\n%s", pool_keys, rest));
+    const json_t *summary = parsed(shell(0, "headroom run s.yaml --audit --json").out);
+    assert_near(json_number_at(summary, "jobs.stranded"), jobs, 0);
+    assert_near(json_number_at(summary, "makespan"), 0, 0);
+}
+
+TEST(lost_nodes_are_not_blamed_for_jobs_that_could_never_start)
+{
+    const char *behind_too_large =
+        "policy: {accounts: {lab: {nominal: {cpus: 2}, queueing: strict}}}\n"
+        "workload: {w: {runtime: 60, account: lab, jobs: [{cpus: 4}, {cpus: 1}]}}\n";
+    expect_stranded("nodes: 2, spot: {mean_lifetime: 1h}", behind_too_large, 2);
+    expect_stranded("nodes: 2, failures: {per_1000_node_days: 9000, repair: 1h}", behind_too_large,
+                    2);
+
+    expect_stranded("autoscale: {min: 1, max: 4}, spot: {mean_lifetime: 1h, notice: 2m}",
+                    "policy: {autoscaler: kubernetes}\n"
+                    "workload: {w: {jobs: [{runtime: 60, cpus: 8, tasks: 3, priority: -11}]}}\n",
+                    1);
+}
+
 TEST(a_job_that_was_running_may_be_on_a_spot_node_that_has_had_its_notice)
 {
     run_scenario("cluster: {n: {cpus: 8, autoscale: {max: 1},\n"
@@ -91,6 +114,7 @@ int main(void)
         SANDBOXED(a_job_goes_on_once_the_submit_of_its_peer_has_timed_out),
         SANDBOXED(a_job_waits_for_ever_for_a_peer_that_was_rejected),
         SANDBOXED(an_expendable_pod_may_wait_for_ever_for_a_node),
+        SANDBOXED(lost_nodes_are_not_blamed_for_jobs_that_could_never_start),
         SANDBOXED(a_job_that_was_running_may_be_on_a_spot_node_that_has_had_its_notice),
         SANDBOXED(a_running_job_has_no_node_that_a_limit_on_all_pools_takes_away),
     };
