@@ -18,10 +18,6 @@ enum folder_remains {
     LEFT_RESULT, // a committed result
 };
 
-// Makes any folder, with its parents. Returns false, with errno set, if it was not made; that is
-// EEXIST if it was there already.
-bool folder_make(const char *path);
-
 // Makes the folder if need be, and locks it against other runs. With `must_be_ours`, an existing
 // folder must be empty or hold an earlier result. Returns NULL with an error.
 struct folder *folder_open(const char *path, bool must_be_ours, struct error *error);

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/io/folder.h"
+#include "base/io/file_tree.h"
 #include "base/util/array.h"
 #include "base/util/memory.h"
 #include "base/util/names.h"

@@ -6,7 +6,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "base/io/folder.h"
+#include "base/io/file_tree.h"
 #include "base/io/json.h"
 #include "base/util/memory.h"
 #include "base/util/strings.h"
