@@ -125,13 +125,18 @@ static int64_t apply_outages(struct twin *twin)
     return next;
 }
 
+static bool could_fit_now(const struct twin *twin, int job)
+{
+    struct twin_view empty = twin_empty_cluster(twin);
+    return twin_fits(twin, &empty, job) && twin_licences_allow(twin, job, MAY_SUBMIT);
+}
+
 // Whether the job could run on the empty cluster, now or after some change of the reservations.
 static bool could_ever_fit(const struct twin *twin, int job)
 {
-    struct twin_view empty = twin_empty_cluster(twin);
     struct twin later = *twin;
     while (later.now < twin->now + RESERVATION_HORIZON) {
-        if (twin_fits(&later, &empty, job) && twin_licences_allow(&later, job, MAY_SUBMIT))
+        if (could_fit_now(&later, job))
             return true;
         later.now = twin_next_reservation_change(&later, job);
     }
@@ -252,6 +257,21 @@ static void run_pass(struct twin *twin)
         continue;
 }
 
+// A job that reservations keep out calls for a pass only once they let it in. No other pass may be
+// made, since a script's order can change with the clock alone.
+static int64_t next_pass_for_reservations(const struct twin *twin, int job)
+{
+    bool is_kept_out = !could_fit_now(twin, job);
+    struct twin later = *twin;
+    while (true) {
+        later.now = twin_next_reservation_change(&later, job);
+        if (later.now > twin->now + RESERVATION_HORIZON)
+            return NEVER;
+        if (is_kept_out ? could_fit_now(&later, job) : twin_reservations_differ(twin, &later, job))
+            return later.now;
+    }
+}
+
 // When a held job is released, or reservations next mean something else to a queued one.
 static int64_t next_change_for(const struct twin *twin, int job)
 {
@@ -261,7 +281,7 @@ static int64_t next_change_for(const struct twin *twin, int job)
         return max_i64(twin_release_time(twin, job), twin->now);
     if (twin->now > twin->joined_at[job] + 4 * RESERVATION_HORIZON)
         return NEVER;
-    return twin_next_reservation_change(twin, job);
+    return next_pass_for_reservations(twin, job);
 }
 
 // Returns when something next happens. That is now again if a job of no length has started, or a

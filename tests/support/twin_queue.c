@@ -95,7 +95,7 @@ static int64_t restless_priority(const struct twin *twin, int job)
 
     int64_t limit = planned_duration(twin, job) / SECOND;
     int64_t submit = job_input(twin, job)->submit / SECOND;
-    int64_t clock = policy_preempts(twin->config->policy) ? 0 : twin->now / SECOND;
+    int64_t clock = twin->now / SECOND;
     return ((clock + 1) * (limit + submit) + 3 * user_jobs) % 7;
 }
 

@@ -154,3 +154,33 @@ int64_t twin_next_reservation_change(const struct twin *twin, int job)
     }
     return next;
 }
+
+// Whether the job names the reservation, or could use its licences or one of its nodes.
+static bool concerns(const struct twin *twin, const struct reservation *reservation, int job)
+{
+    if (reservation == twin_own_reservation(twin, job))
+        return true;
+    if (reservation->licences && job_ext(twin, job)->queue.licences)
+        return true;
+
+    for (int node = 0; node < twin->node_count; node++) {
+        if (has_node(twin, reservation, node) &&
+            pool_suits(node_pool(twin, node), job_request(twin, job)))
+            return true;
+    }
+    return false;
+}
+
+bool twin_reservations_differ(const struct twin *twin, const struct twin *later, int job)
+{
+    const struct cluster *cluster = twin->config->cluster;
+    for (size_t index = 0; index < cluster->reservation_count; index++) {
+        const struct reservation *reservation = &cluster->reservations[index];
+        if (!concerns(twin, reservation, job))
+            continue;
+        if (is_inside(twin, reservation, job) != is_inside(later, reservation, job) ||
+            must_avoid(twin, reservation, job) != must_avoid(later, reservation, job))
+            return true;
+    }
+    return false;
+}

@@ -253,6 +253,9 @@ int64_t twin_deadline(const struct twin *twin, int job);
 // When any of these answers may next change; or NEVER.
 int64_t twin_next_reservation_change(const struct twin *twin, int job);
 
+// Whether a reservation that matters to the job means something else to it at the later time.
+bool twin_reservations_differ(const struct twin *twin, const struct twin *later, int job);
+
 // twin_holds.c
 
 // When a held job may join the queue, as far as is known now; else NEVER.
