@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/util/strings.h"
 #include "cli/summary/words.h"
 
 #define AS_IS "as is"
@@ -156,7 +157,7 @@ const char *figure_title(struct arena *arena, const char *figure)
 
     const char *label = figure_label(arena, figure);
     size_t digits = strspn(label, "0123456789");
-    if (strncmp(label + digits, ENDING, strlen(ENDING)) != 0)
+    if (!starts_with(label + digits, ENDING))
         return capitalised(arena, label);
     return arena_format(arena, "p%.*s%s", (int)digits, label, label + digits + strlen(ENDING));
 }

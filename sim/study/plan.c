@@ -23,6 +23,7 @@
 
 #include "base/metrics/summary.h"
 #include "base/util/memory.h"
+#include "base/util/sort.h"
 #include "sim/study/compare_hardware.h"
 #include "sim/study/plan_least_cost.h"
 #include "sim/study/plan_ownership.h"
@@ -313,8 +314,7 @@ static void add_tried_points(struct plan_grid *grid, json_t *summary, struct poi
         if (point_keys_are_same(entry.key, plain))
             array_push(&entries, entry);
     }
-    if (entries.count > 0)
-        qsort(entries.items, entries.count, sizeof *entries.items, compare_by_point);
+    array_sort(&entries, compare_by_point);
 
     json_t *points = json_put(summary, "points", json_array());
     for (size_t index = 0; index < entries.count; index++) {
