@@ -262,6 +262,5 @@ int main(void)
         cmocka_unit_test(the_twin_notices_any_other_rule),
         cmocka_unit_test(easy_on_single_processors_is_easy_on_one_pool),
     };
-    if (getenv("ONLY"))
-        return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
