@@ -130,6 +130,16 @@ TEST(events_are_the_times_for_which_a_node_took_no_jobs)
     play_destroy(play);
 }
 
+TEST(nodes_that_name_their_reservation_are_not_taken_for_reservations)
+{
+    write_site_conf("");
+    write_export("x", record("course", 2, "Nodes=n1 Users=ann"));
+    write_export("y", "NodeName=n1 Arch=x86_64\n   CPUAlloc=0 CPUTot=32\n   Gres=gpu:4\n"
+                      "   RealMemory=64000\n   State=IDLE+RESERVED\n   Partitions=gpu\n"
+                      "   ReservationName=course\n\n");
+    assert_contains(reservations(START), "course 8..10 n1");
+}
+
 TEST(a_malformed_export_gets_its_line_and_its_command)
 {
     write_site_conf("");
@@ -154,6 +164,7 @@ int main(void)
         SANDBOXED(a_reservation_in_both_exports_counts_once),
         SANDBOXED(without_dated_jobs_time_0_is_the_moment_of_the_exports),
         SANDBOXED(events_are_the_times_for_which_a_node_took_no_jobs),
+        SANDBOXED(nodes_that_name_their_reservation_are_not_taken_for_reservations),
         SANDBOXED(a_malformed_export_gets_its_line_and_its_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

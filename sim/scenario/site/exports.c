@@ -69,13 +69,14 @@ struct marker {
     const char *further; // or NULL
 };
 
-// These are keys of Key=Value lines. The first marker that any line has decides.
+// These are keys of Key=Value lines. The first marker that any line has decides. So jobs
+// and nodes, which may have a line that names their reservation, come before reservations.
 static const struct marker KEY_MARKERS[] = {
     {EXPORT_NONE, .first = "JobId"},
     {EXPORT_SETTINGS, .first = "SLURM_VERSION BOOT_TIME"},
+    {EXPORT_NODES, .first = "NodeName CPUAlloc", .also = "CPUAlloc CPUTot"},
     {EXPORT_RESERVATIONS, .first = "ReservationName"},
     {EXPORT_LICENCES, .first = "LicenseName"},
-    {EXPORT_NODES, .first = "NodeName CPUAlloc", .also = "CPUAlloc CPUTot"},
     {EXPORT_PARTITIONS, .first = "PartitionName State", .also = "TotalCPUs TotalNodes"},
     {EXPORT_TOPOLOGY, .first = "SwitchName", .also = "Level"},
     {EXPORT_TOPOLOGY, .first = "BlockName", .also = "BlockIndex"},
