@@ -3,7 +3,6 @@
 #include "base/util/memory.h"
 #include "scheduler/core/preempt_state.h"
 #include "scheduler/limits/node_limits.h"
-#include "scheduler/queue/queue_walk.h"
 
 bool demand_is_limited(const struct scheduler *scheduler, const struct shape *shape)
 {
@@ -46,7 +45,7 @@ struct demand_survey {
     const struct autoscaler *autoscaler;
     demand_list *list;
     struct intern shapes; // their numbers, as the list has them
-    struct queue_walk walk;
+    struct queue_walk *walk;
     ARRAY(struct counted_job) counted;
 };
 
@@ -87,28 +86,28 @@ static void survey_job(struct demand_survey *survey, uint32_t ticket)
         add_demand(survey, ticket, queue_class_of(&scheduler->queue, ticket)->job_count);
     } else if (!is_limited || count_if_it_may_start(survey, ticket)) {
         add_demand(survey, ticket, 1);
-        queue_walk_continue_class(&survey->walk, ticket);
+        queue_walk_continue_class(survey->walk, ticket);
     }
 }
 
-void demand_list_all(const struct autoscaler *autoscaler, demand_list *list)
+void demand_list_all(const struct autoscaler *autoscaler, struct queue_walk *walk,
+                     demand_list *list)
 {
     struct scheduler *scheduler = autoscaler->scheduler;
     const struct queue *queue = &scheduler->queue;
-    struct demand_survey survey = {.autoscaler = autoscaler, .list = list};
+    struct demand_survey survey = {.autoscaler = autoscaler, .list = list, .walk = walk};
     list->count = 0;
 
-    queue_walk_begin(&survey.walk, queue);
+    queue_walk_begin(walk, queue);
     for (size_t index = 0; index < queue->held.count; index++)
-        queue_walk_add(&survey.walk, queue->classes.items[queue->held.items[index].number].first);
-    while (!queue_walk_is_done(&survey.walk))
-        survey_job(&survey, queue_walk_next(&survey.walk));
+        queue_walk_add(walk, queue->classes.items[queue->held.items[index].number].first);
+    while (!queue_walk_is_done(walk))
+        survey_job(&survey, queue_walk_next(walk));
 
     while (survey.counted.count > 0) {
         struct counted_job job = array_pop(&survey.counted);
         demand_count(scheduler, job.ticket, job.part, autoscaler->now, -1);
     }
     array_free(&survey.counted);
-    queue_walk_free(&survey.walk);
     intern_free(&survey.shapes);
 }

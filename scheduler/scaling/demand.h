@@ -4,6 +4,7 @@
 #pragma once
 
 #include "scheduler/core/state.h"
+#include "scheduler/queue/queue_walk.h"
 #include "scheduler/scaling/autoscaler.h"
 
 // Whether anything but the lack of nodes could ever hold a job of the shape.
@@ -28,5 +29,7 @@ struct demand {
 typedef ARRAY(struct demand) demand_list;
 
 // Puts all demand in the list, each shape once, in the order of their first jobs in the queue. It
-// looks at every waiting job that could start.
-void demand_list_all(const struct autoscaler *autoscaler, demand_list *list);
+// looks at every waiting job that could start. The caller keeps the walk from round to round, since
+// a new one takes time for every ticket.
+void demand_list_all(const struct autoscaler *autoscaler, struct queue_walk *walk,
+                     demand_list *list);

@@ -82,6 +82,7 @@ static void destroy(void *rule_state)
 
     array_free(&state->moves);
     array_free(&state->present);
+    queue_walk_free(&state->walk);
     array_free(&state->demands);
     array_free(&state->unplaced);
     array_free(&state->candidates);

@@ -128,7 +128,7 @@ static void place_part(struct packing *packing, struct demand demand, const stru
 static void list_demands(struct cluster_autoscaler *state)
 {
     demand_list *demands = &state->demands;
-    demand_list_all(state->autoscaler, demands);
+    demand_list_all(state->autoscaler, &state->walk, demands);
 
     size_t kept = 0;
     for (size_t index = 0; index < demands->count; index++) {

@@ -42,6 +42,7 @@ struct cluster_autoscaler {
     struct overlay planned; // those nodes, with the pods that the scan has put on them
 
     // For kubernetes_growth.c.
+    struct queue_walk walk;
     demand_list demands; // without the expendable jobs
     ARRAY(struct pods) unplaced;
     struct overlay fresh; // the nodes that one pool would add

@@ -14,6 +14,7 @@ struct ray_autoscaler {
     number_list queue_order; // the pools that have such nodes, by since when
 
     // Scratch.
+    struct queue_walk walk;
     demand_list demands;
     struct ray_view view;
 };
@@ -126,7 +127,7 @@ static bool choose_nodes(struct ray_autoscaler *ray, struct autoscaler *autoscal
     if (!has_timeouts && runs_jobs && !survey_some_pool_has_room(autoscaler))
         return false;
 
-    demand_list_all(autoscaler, &ray->demands);
+    demand_list_all(autoscaler, &ray->walk, &ray->demands);
     if (!has_timeouts && ray->demands.count == 0)
         return false;
 
@@ -169,6 +170,7 @@ static void destroy(void *state)
     last_resort_free(&ray->last_resort);
     free(ray->queued);
     array_free(&ray->queue_order);
+    queue_walk_free(&ray->walk);
     array_free(&ray->demands);
     ray_view_free(&ray->view);
     free(ray);
