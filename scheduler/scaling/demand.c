@@ -1,5 +1,7 @@
 #include "scheduler/scaling/demand.h"
 
+#include <math.h>
+
 #include "base/util/memory.h"
 #include "scheduler/core/preempt_state.h"
 #include "scheduler/limits/node_limits.h"
@@ -41,12 +43,21 @@ struct counted_job {
     const struct shape *part;
 };
 
+// How far the survey has come in a class whose jobs it takes one by one.
+struct class_progress {
+    double jobs_left;  // until they would fill all the room that there is or could be launched
+    uint32_t smallest; // the ticket of the smallest job so far
+};
+
 struct demand_survey {
     const struct autoscaler *autoscaler;
     demand_list *list;
     struct intern shapes; // their numbers, as the list has them
     struct queue_walk *walk;
     ARRAY(struct counted_job) counted;
+
+    struct intern classes; // their numbers, as `progress` has them
+    ARRAY(struct class_progress) progress;
 };
 
 static void add_demand(struct demand_survey *survey, uint32_t ticket, int64_t jobs)
@@ -77,6 +88,55 @@ static bool count_if_it_may_start(struct demand_survey *survey, uint32_t ticket)
     return false;
 }
 
+// No more jobs of the shape fit on the nodes that are up, are booting or could be launched.
+static double most_jobs_with_room(const struct autoscaler *autoscaler, const struct shape *shape)
+{
+    if (shape->alternative || shape->next_group)
+        return INFINITY;
+
+    const struct nodes *nodes = &autoscaler->scheduler->nodes;
+    bool may_fit_now = index_first_for(nodes, shape) != BITSET_NONE;
+    struct node_constraints storage;
+    struct shape anywhere = shape_on_any_node(shape, &storage);
+
+    double slots = 0;
+    for (uint32_t pool = 0; pool < autoscaler->cluster->pools.count; pool++) {
+        const struct scaling_pool *scaling = autoscaler->by_pool[pool];
+        int64_t count = 0;
+        if (may_fit_now)
+            count = autoscaler->cluster->pools.items[pool].nodes;
+        else if (scaling)
+            count = scaling->booting + autoscaler_room(autoscaler, scaling);
+
+        if (count > 0)
+            slots += (double)count * (double)avail_slots(&nodes->empty_by_pool[pool], &anywhere);
+    }
+    return slots / (double)shape->tasks;
+}
+
+// Adds the class's next job to the walk. Once its jobs would fill all the room, only a smaller one
+// might still get a node, so that a round takes no longer for a longer queue.
+static void continue_class(struct demand_survey *survey, uint32_t ticket)
+{
+    const struct queue *queue = &survey->autoscaler->scheduler->queue;
+    const struct job_class *job_class = queue_shape_of(queue, ticket)->job_class;
+    uint32_t index = intern_add(&survey->classes, &job_class->number, sizeof job_class->number);
+    if (index == survey->progress.count) {
+        double jobs = most_jobs_with_room(survey->autoscaler, job_class->smallest);
+        array_push(&survey->progress, (struct class_progress){jobs, ticket});
+    }
+
+    struct class_progress *progress = &survey->progress.items[index];
+    if (queue->entries.items[ticket].size < queue->entries.items[progress->smallest].size)
+        progress->smallest = ticket;
+
+    progress->jobs_left--;
+    if (progress->jobs_left >= 0)
+        queue_walk_continue_class(survey->walk, ticket);
+    else
+        queue_walk_continue_smaller(survey->walk, progress->smallest);
+}
+
 static void survey_job(struct demand_survey *survey, uint32_t ticket)
 {
     const struct scheduler *scheduler = survey->autoscaler->scheduler;
@@ -86,7 +146,7 @@ static void survey_job(struct demand_survey *survey, uint32_t ticket)
         add_demand(survey, ticket, queue_class_of(&scheduler->queue, ticket)->job_count);
     } else if (!is_limited || count_if_it_may_start(survey, ticket)) {
         add_demand(survey, ticket, 1);
-        queue_walk_continue_class(survey->walk, ticket);
+        continue_class(survey, ticket);
     }
 }
 
@@ -109,5 +169,7 @@ void demand_list_all(const struct autoscaler *autoscaler, struct queue_walk *wal
         demand_count(scheduler, job.ticket, job.part, autoscaler->now, -1);
     }
     array_free(&survey.counted);
+    array_free(&survey.progress);
+    intern_free(&survey.classes);
     intern_free(&survey.shapes);
 }

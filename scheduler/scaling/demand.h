@@ -29,7 +29,7 @@ struct demand {
 typedef ARRAY(struct demand) demand_list;
 
 // Puts all demand in the list, each shape once, in the order of their first jobs in the queue. It
-// looks at every waiting job that could start. The caller keeps the walk from round to round, since
-// a new one takes time for every ticket.
+// leaves out jobs for which those of their class before them leave no room on any possible node.
+// The caller keeps the walk from round to round, since a new one takes time for every ticket.
 void demand_list_all(const struct autoscaler *autoscaler, struct queue_walk *walk,
                      demand_list *list);

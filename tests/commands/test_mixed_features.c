@@ -84,6 +84,22 @@ TEST(lost_nodes_are_not_blamed_for_jobs_that_could_never_start)
                     1);
 }
 
+TEST(a_small_job_behind_a_long_queue_gets_a_node_that_only_it_fits)
+{
+    const char *const rules[] = {"ray", "kubernetes"};
+    for (size_t rule = 0; rule < LENGTH(rules); rule++) {
+        run_scenario(text_of("cluster:\n"
+                             "  large: {cpus: 1, memory: 64G}\n"
+                             "  small: {cpus: 1, memory: 8G, autoscale: {max: 1, boot: 60}}\n"
+                             "policy: {preset: greedy, autoscaler: %s}\n"
+                             "workload:\n"
+                             "  many: {count: 50, runtime: 1h, memory: 32G}\n"
+                             "  w: {jobs: [{id: a, submit: 1, runtime: 1h, memory: 4G}]}\n",
+                             rules[rule]));
+        assert_near(number_of(PLAYED, "a", "start"), 65, 5);
+    }
+}
+
 TEST(a_job_that_was_running_may_be_on_a_spot_node_that_has_had_its_notice)
 {
     run_scenario("cluster: {n: {cpus: 8, autoscale: {max: 1},\n"
@@ -115,6 +131,7 @@ int main(void)
         SANDBOXED(a_job_waits_for_ever_for_a_peer_that_was_rejected),
         SANDBOXED(an_expendable_pod_may_wait_for_ever_for_a_node),
         SANDBOXED(lost_nodes_are_not_blamed_for_jobs_that_could_never_start),
+        SANDBOXED(a_small_job_behind_a_long_queue_gets_a_node_that_only_it_fits),
         SANDBOXED(a_job_that_was_running_may_be_on_a_spot_node_that_has_had_its_notice),
         SANDBOXED(a_running_job_has_no_node_that_a_limit_on_all_pools_takes_away),
     };
