@@ -5,14 +5,18 @@ enum { NEARLY_EMPTY_PARTS = 4 };
 
 struct pool_state {
     int64_t nodes;
-    int64_t since;     // its last change
-    int64_t above_min; // how long it had more than `min` nodes until then
+    int64_t nearly_empty_nodes;
+    int64_t since; // its last change
+
+    // For how long one node would have been kept alive until then, had it been nearly empty all
+    // along.
+    int64_t kept_alive_each;
 };
 
 // What is held of a node since its last change.
 struct node_level {
     int64_t since;
-    int64_t pool_above_min; // as of `since`
+    int64_t pool_kept_alive_each; // as of `since`
 
     int64_t allocations;
     int64_t cpus;
@@ -52,26 +56,28 @@ const struct instance_usage *instance_use_totals(const struct instance_use *use)
     return &use->totals;
 }
 
-static int64_t time_above_min(const struct instance_use *use, const struct pool *pool, int64_t now)
+static struct pool_state *pool_state_at(struct instance_use *use, const struct pool *pool,
+                                        int64_t now)
 {
-    const struct pool_state *state = &use->pools[pool->number];
-    if (state->nodes <= pool->autoscale.min)
-        return state->above_min;
-    return state->above_min + sim_config_measured_time(use->config, state->since, now);
+    struct pool_state *state = &use->pools[pool->number];
+    int64_t span = sim_config_measured_time(use->config, state->since, now);
+    int64_t removable = min_i64(state->nodes - pool->autoscale.min, state->nearly_empty_nodes);
+    if (removable > 0)
+        state->kept_alive_each += (int64_t)((wide_int)span * removable / state->nearly_empty_nodes);
+
+    state->since = now;
+    return state;
 }
 
 void instance_use_resize(struct instance_use *use, uint32_t node, int change, int64_t now)
 {
     const struct pool *pool = cluster_pool_of(use->config->cluster, node);
-    struct pool_state *state = &use->pools[pool->number];
-    state->above_min = time_above_min(use, pool, now);
-    state->since = now;
-    state->nodes += change;
+    pool_state_at(use, pool, now)->nodes += change;
 }
 
 static bool is_nearly_empty(const struct node_level *level, const struct pool *pool)
 {
-    return level->cpus <= pool->cpus / NEARLY_EMPTY_PARTS &&
+    return level->allocations > 0 && level->cpus <= pool->cpus / NEARLY_EMPTY_PARTS &&
            level->gpus <= (int64_t)pool_devices(pool) * WHOLE / NEARLY_EMPTY_PARTS &&
            level->memory <= (double)pool->memory / NEARLY_EMPTY_PARTS;
 }
@@ -80,18 +86,18 @@ static void bring_up_to_date(struct instance_use *use, struct node_level *level,
                              const struct pool *pool, int64_t now)
 {
     struct pool_node_time *time = &use->totals.by_pool[pool->number];
-    int64_t above_min = time_above_min(use, pool, now);
+    int64_t pool_kept_alive_each = pool_state_at(use, pool, now)->kept_alive_each;
 
     if (level->allocations > 0)
         time->busy += (double)sim_config_measured_time(use->config, level->since, now);
-    if (level->allocations > 0 && is_nearly_empty(level, pool)) {
-        int64_t span = above_min - level->pool_above_min;
+    if (is_nearly_empty(level, pool)) {
+        int64_t span = pool_kept_alive_each - level->pool_kept_alive_each;
         time->nearly_empty += (double)span;
         level->kept_alive_each += span / level->allocations;
     }
 
     level->since = now;
-    level->pool_above_min = above_min;
+    level->pool_kept_alive_each = pool_kept_alive_each;
 }
 
 static void change_level(struct node_level *level, const struct node_alloc *alloc, int64_t sign)
@@ -112,7 +118,11 @@ static void change_levels(struct instance_use *use, size_t job, const struct sta
         const struct pool *pool = cluster_pool_of(use->config->cluster, alloc->node);
         struct node_level *level = &use->levels[alloc->node];
         bring_up_to_date(use, level, pool, now);
+
+        struct pool_state *state = &use->pools[pool->number];
+        state->nearly_empty_nodes -= is_nearly_empty(level, pool);
         change_level(level, alloc, sign);
+        state->nearly_empty_nodes += is_nearly_empty(level, pool);
 
         int64_t time = -sign * level->kept_alive_each;
         kept->time += time;

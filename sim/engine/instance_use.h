@@ -4,7 +4,8 @@
 //
 // A node is nearly empty while its jobs hold at most a quarter of its GPUs, of its CPUs and of its
 // memory. They keep it alive if its pool has more than `min` nodes, since it could otherwise have
-// been removed. That time is divided evenly among them.
+// been removed. If more nodes are nearly empty than the pool has above `min`, they share the time
+// of those evenly. A node's time is divided evenly among its jobs.
 #pragma once
 
 #include "sim/engine/engine.h"

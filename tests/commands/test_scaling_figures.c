@@ -85,6 +85,20 @@ TEST(jobs_share_the_cost_of_a_nearly_empty_node)
     expect_figure(summary, "scaling.nearly_empty.cost", 0);
 }
 
+// From the first hour on, all 4 nodes are nearly empty.
+TEST(only_the_nodes_above_min_are_kept_alive)
+{
+    const json_t *summary =
+        summary_of("cluster: {n: {cpus: 64, gpus: 8, price_per_hour: 10,\n"
+                   "  autoscale: {min: 3, max: 4, boot: 0, idle: 0}}}\n"
+                   "workload: {all: {tasks: 4, nodes: 4, limit: exact, jobs: [\n"
+                   "  {id: large, runtime: 1h, gpus: 7}, {id: small, runtime: 11h, gpus: 1}]}}\n",
+                   "--out out --no-report");
+    expect_figure(summary, "scaling.nearly_empty.node_hours", 10);
+    assert_string_equal(read_file("out/nearly_empty.csv"),
+                        "job,node_seconds,cost\nsmall,36000,100.0000\n");
+}
+
 TEST(the_files_and_plots_show_only_the_nodes_that_were_there)
 {
     assert_true(json_equal(summary_of(CLOUD, ""), summary_of(CLOUD, "--out out")));
@@ -131,6 +145,7 @@ int main(void)
         SANDBOXED(the_bill_and_the_use_follow_the_nodes),
         SANDBOXED(only_the_measured_time_is_paid),
         SANDBOXED(jobs_share_the_cost_of_a_nearly_empty_node),
+        SANDBOXED(only_the_nodes_above_min_are_kept_alive),
         SANDBOXED(the_files_and_plots_show_only_the_nodes_that_were_there),
         SANDBOXED(a_max_that_makes_jobs_wait_is_named),
         SANDBOXED(goals_may_name_the_figures_even_where_no_pool_scales),
