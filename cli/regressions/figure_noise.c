@@ -47,13 +47,23 @@ struct assessment {
     double floor;
 };
 
+// A stall makes at most a third of the calls late, so its length says little about their median.
+// But it may delay all the jobs of a queue.
+static double lag_in(const struct saved_result *result, const char *name)
+{
+    bool is_median_latency = starts_with(name, "requests.") && strstr(name, ".p50") != NULL;
+    if (is_median_latency && text_is(result->summary, "generator.pace", "stalled"))
+        return saved_result_figure(result, "generator.lag.p50");
+    return saved_result_figure(result, "generator.lag.p99");
+}
+
 // A part of the generator's lag is in every latency. That is the head's doing only if the cap on
 // requests in flight held the generator back.
 static double timing_error(const struct saved_result *result, const char *name)
 {
     double error = 0;
     if (!(figure_get(result->summary, "generator.held_back") > 0))
-        error += fmax(saved_result_figure(result, "generator.lag.p99"), 0);
+        error += fmax(lag_in(result, name), 0);
 
     // A wait begins at a known time, but both ends of a stage are learnt from the head.
     double polling_error = fmax(saved_result_figure(result, "polling.error.p95"), 0);

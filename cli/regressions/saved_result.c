@@ -130,7 +130,13 @@ static void warn_of_flaws(const struct saved_result *result, struct warnings *wa
         warn(warnings, "%s was interrupted, so its figures cover only a part of the test",
              result->name);
     if (summary_is_void(result->summary))
-        warn(warnings, "in %s the load generator fell behind, so that test is void", result->name);
+        warn(warnings, "in %s the load generator did not keep up, so that test is void",
+             result->name);
+    else if (text_is(result->summary, "generator.pace", "stalled"))
+        warn(warnings,
+             "in %s the load generator stalled, which may hide a change in any time but a median "
+             "latency",
+             result->name);
 }
 
 // The length of the folders with which all the paths begin, with their last slash.

@@ -102,7 +102,7 @@ static void add_generator(struct checker *checker, const json_t *summary)
     // A comparison of saved results says itself whether it is void.
     if (!summary_is_void(summary) && !flag_is_set(summary, "void"))
         return;
-    add_check(checker, "the load generator keeps up", false, "the load generator fell behind");
+    add_check(checker, "the load generator keeps up", false, "the load generator did not keep up");
     array_last(&checker->checks).outcome = CHECK_VOID;
 }
 
@@ -130,14 +130,20 @@ static void add_compared_figures(struct checker *checker, const json_t *summary,
 static void agree_with_exit_status(struct checker *checker, bool is_unmet)
 {
     bool has_failure = false;
+    bool is_void = false;
     for (size_t index = 0; index < checker->checks.count; index++) {
         struct check *check = &checker->checks.items[index];
         if (check->outcome == CHECK_FAILED && !is_unmet)
             check->outcome = CHECK_SKIPPED;
         if (check->outcome == CHECK_FAILED)
             has_failure = true;
+        if (check->outcome == CHECK_VOID)
+            is_void = true;
     }
 
+    // A void test's error already tells why nothing passed.
+    if (is_void)
+        return;
     if (has_failure != is_unmet || checker->checks.count == 0)
         add_check(checker, "answer", !is_unmet, sheet_whole_answer(checker->sheet));
 }

@@ -233,8 +233,16 @@ static const char *baseline_words(struct sheet *sheet, const json_t *summary)
     size_t baselines = count_baselines(summary);
     if (baselines <= 1)
         return result_name(summary, 0);
-    return sheet_format(sheet, "the median of %zu results, from %s to %s", baselines,
-                        result_name(summary, 0), result_name(summary, baselines - 1));
+
+    const char *text = sheet_format(sheet, "the median of %zu results, from %s to %s", baselines,
+                                    result_name(summary, 0), result_name(summary, baselines - 1));
+    size_t void_count = 0;
+    for (size_t index = 0; index < baselines; index++)
+        void_count += flag_is_set(item_of(summary, "results", index), "is_void");
+    if (void_count == 0 || void_count == baselines)
+        return text;
+    return sheet_format(sheet, "%s, without %s", text,
+                        human_count((double)void_count, "void test").text);
 }
 
 static bool has_noise_from(const json_t *summary, const char *source)
@@ -278,10 +286,12 @@ static void add_assumptions(struct sheet *sheet, const json_t *summary)
 // A stress test that failed on its own may still be no worse than its baseline.
 static void add_cautions(struct sheet *sheet, const json_t *summary, size_t unjudged)
 {
-    for (size_t result = count_baselines(summary); result < size_of(summary, "results"); result++)
-        if (json_is_false(json_object_get(item_of(summary, "results", result), "held")))
+    for (size_t index = count_baselines(summary); index < size_of(summary, "results"); index++) {
+        const json_t *result = item_of(summary, "results", index);
+        if (json_is_false(json_object_get(result, "held")) && !flag_is_set(result, "is_void"))
             sheet_caution(sheet, sheet_format(sheet, "%s failed as a stress test in its own right.",
-                                              result_name(summary, result)));
+                                              result_name(summary, index)));
+    }
     if (unjudged == 0)
         return;
 
@@ -322,7 +332,8 @@ static void set_void_answer(struct sheet *sheet, const json_t *summary)
         if (flag_is_set(item_of(summary, "results", result), "is_void"))
             name = result_name(summary, result);
     sheet->answer = sheet_format(
-        sheet, "There is no verdict: the load generator fell behind in %s, so that test is void.",
+        sheet,
+        "There is no verdict: the load generator did not keep up in %s, so that test is void.",
         name);
 }
 

@@ -154,10 +154,13 @@ TEST(a_void_test_cannot_pass_and_is_no_baseline)
 {
     write_night("a", (struct night){.latency = 0.1});
     write_void_night("b", (struct night){.latency = 0.1});
+    add_members("b", "\"held\": false");
 
-    assert_contains(shell(3, "headroom compare a b --junit j.xml").out, "fell behind in b");
-    assert_contains(read_file("j.xml"), "errors=\"1\"");
-    assert_contains(shell(3, "headroom compare b a").out, "fell behind in b");
+    assert_null(strstr(shell(3, "headroom compare a b").out, "b failed"));
+    assert_contains(shell(0, "headroom compare a b a --latest").out, "without 1 void test");
+    assert_contains(shell(3, "headroom compare a b --junit j.xml").out, "not keep up in b");
+    assert_contains(read_file("j.xml"), "failures=\"0\" errors=\"1\"");
+    assert_contains(shell(3, "headroom compare b a").out, "not keep up in b");
     assert_true(
         json_is_false(json_find(parsed(shell(3, "headroom compare a b --json").out), "passed")));
 }
@@ -173,6 +176,28 @@ TEST(void_nights_hide_no_regression)
     assert_string_equal(regressions_of("b c a a --latest"), "");
     assert_contains(regressions_of("a b c slow --latest"), "slow:requests.submit.latency.p50");
     assert_string_equal(regressions_of("a lossy"), "lossy:audit.lost");
+}
+
+// Its generator stalled for a second.
+static void write_stalled_night(const char *folder, struct night night)
+{
+    night.stall = 1;
+    night.lag = 1;
+    write_night(folder, night);
+    shell(0, "sed -i 's/\"lag\": {/\"pace\": \"stalled\", &\"p50\": 0, /' %s/summary.json", folder);
+}
+
+TEST(a_stall_of_the_generator_hides_no_change_in_the_median)
+{
+    write_night("a", (struct night){.seed = 1, .latency = 0.02});
+    write_night("slow", (struct night){.seed = 2, .latency = 0.2});
+    write_stalled_night("stalled", (struct night){.seed = 3, .latency = 0.02});
+    write_stalled_night("both", (struct night){.seed = 4, .latency = 0.2});
+
+    assert_string_equal(regressions_of("a stalled"), "");
+    assert_contains(regressions_of("a both"), "both:requests.submit.latency.p50");
+    assert_string_equal(regressions_of("stalled slow"), "slow:requests.submit.latency.p50");
+    assert_contains(shell(0, "headroom compare a stalled").err, "generator stalled");
 }
 
 // Its jobs wait for two seconds.
@@ -390,6 +415,7 @@ int main(void)
         SANDBOXED(a_void_test_cannot_pass_and_is_no_baseline),
         SANDBOXED(a_burst_shows_only_a_gross_change_unless_it_has_peers),
         SANDBOXED(void_nights_hide_no_regression),
+        SANDBOXED(a_stall_of_the_generator_hides_no_change_in_the_median),
         SANDBOXED(a_few_milliseconds_are_no_regression),
         SANDBOXED(errors_count_beyond_chance_and_a_lost_job_always),
         SANDBOXED(the_spread_of_the_baselines_is_noise),
