@@ -33,9 +33,10 @@ endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Headroom authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Simulator, load tester and capacity planner for GPU clusters")
-set(CPACK_PACKAGE_DESCRIPTION "Headroom plays generated or traced workloads through a real scheduler.")
+set(CPACK_PACKAGE_DESCRIPTION "Headroom plays generated or traced workloads through a model of Slurm's,
+Ray's or Kubernetes' scheduler.")
 if(WITH_STRESS)
-    string(APPEND CPACK_PACKAGE_DESCRIPTION "\nIt also sends the same jobs to a live Ray or Slurm head node.")
+    string(APPEND CPACK_PACKAGE_DESCRIPTION "\nIt also sends the same jobs to a live Ray, Slurm or Kubernetes cluster.")
 endif()
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -63,7 +63,7 @@ layer_faults() (
 # Prints what the library $1 needs from outside, beyond memory, strings and arithmetic.
 impurities() {
     local pure='^(array|arena|bitset|cluster|error|heap|human|intern|invariant|memory|names|phrase|exact)_'
-    pure+='|^(mem|str)[a-z]+$|^(free|qsort|qsort_r|tsearch|tfind|tdelete|tdestroy)$'
+    pure+='|^(__isoc23_)?(mem|str)[a-z]+$|^(free|qsort|qsort_r|tsearch|tfind|tdelete|tdestroy)$'
     pure+='|^(copysign|exp|exp2|ceil|floor|fmin|fmax|llround|expm1|log1p|sqrt|fabs)$'
     pure+='|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti([0-9]|df)|[a-z]+_chk)|^_GLOBAL_'
     comm -23 <(nm -u "$1" | awk 'NF == 2 { print $2 }' | sort -u) \
