@@ -100,6 +100,15 @@ TEST(a_small_job_behind_a_long_queue_gets_a_node_that_only_it_fits)
     }
 }
 
+TEST(a_run_that_would_lose_too_many_nodes_is_refused)
+{
+    write_file("s.yaml", "cluster: {n: {cpus: 8, spot: {mean_lifetime: 12},\n"
+                         "  autoscale: {min: 1000, max: 1000, boot: 48}}}\n"
+                         "workload: {w: {runtime: 1, jobs: [{}, {submit: 30d}]}}\n");
+    assert_contains(shell(2, "headroom run s.yaml").err, "about 43,200,000 nodes would be lost");
+    shell(0, "headroom run s.yaml --until 1m");
+}
+
 TEST(a_job_that_was_running_may_be_on_a_spot_node_that_has_had_its_notice)
 {
     run_scenario("cluster: {n: {cpus: 8, autoscale: {max: 1},\n"
@@ -132,6 +141,7 @@ int main(void)
         SANDBOXED(an_expendable_pod_may_wait_for_ever_for_a_node),
         SANDBOXED(lost_nodes_are_not_blamed_for_jobs_that_could_never_start),
         SANDBOXED(a_small_job_behind_a_long_queue_gets_a_node_that_only_it_fits),
+        SANDBOXED(a_run_that_would_lose_too_many_nodes_is_refused),
         SANDBOXED(a_job_that_was_running_may_be_on_a_spot_node_that_has_had_its_notice),
         SANDBOXED(a_running_job_has_no_node_that_a_limit_on_all_pools_takes_away),
     };
