@@ -245,7 +245,7 @@ void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
                   ", so the difference is not that of the cluster alone");
     caution_where(sheet, comparison, is_best_but_overloaded,
                   "before its time is up, the offered load passes 100% with",
-                  ". It then meets the goals only because the jobs stop arriving, so it will not "
+                  ". Its waits then end only because the jobs stop arriving, so it will not "
                   "last as long as that; simulate a longer period");
     add_noise_cautions(sheet, comparison);
 

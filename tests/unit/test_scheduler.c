@@ -11,6 +11,7 @@
 #include "scheduler/core/state.h"
 #include "scheduler/policy_keys.h"
 #include "scheduler/query.h"
+#include "scheduler/scaling/autoscaler_rule.h"
 
 // Two nodes, each with 4 CPUs and 2 GPUs.
 static struct cluster cluster;
@@ -181,6 +182,10 @@ TEST(the_rules_and_the_table_of_policy_keys_agree)
     for (uint32_t row = 0; row < policy_rules(POLICY_BACKFILL).count; row++) {
         policy.rules[POLICY_BACKFILL] = row;
         mark_listed_keys(rules_of(&policy).backfill->keys, is_listed);
+    }
+    for (uint32_t row = 0; row < policy_rules(POLICY_AUTOSCALER).count; row++) {
+        policy.rules[POLICY_AUTOSCALER] = row;
+        mark_listed_keys(rules_of(&policy).autoscaler->keys, is_listed);
     }
 
     for (size_t row = 0; row < POLICY_KEY_COUNT; row++)
