@@ -47,8 +47,8 @@ static const char *const MIGRATIONS[] = {
 
     // To version 4. Before it, a checkpoint's cost was stored as part of the run time and the
     // period.
-    "ALTER TABLE jobs ADD COLUMN checkpoint_cost INTEGER NOT NULL DEFAULT 0; "
-    "ALTER TABLE jobs ADD COLUMN has_lost_node INTEGER NOT NULL DEFAULT 0;",
+    ("ALTER TABLE jobs ADD COLUMN checkpoint_cost INTEGER NOT NULL DEFAULT 0; "
+     "ALTER TABLE jobs ADD COLUMN has_lost_node INTEGER NOT NULL DEFAULT 0;"),
 };
 
 enum { SCHEMA_VERSION = LENGTH(MIGRATIONS) };
