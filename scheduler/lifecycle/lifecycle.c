@@ -348,11 +348,17 @@ static void evict_job(struct lifecycle *lifecycle, struct eviction eviction,
         lifecycle->hooks->evicted(lifecycle->context, job);
 }
 
+static void evict_jobs(struct lifecycle *lifecycle, const struct decisions *decisions,
+                       enum interruption interruption, int64_t now)
+{
+    for (size_t index = 0; index < decisions->evictions.count; index++)
+        evict_job(lifecycle, decisions->evictions.items[index], interruption, now);
+}
+
 int64_t lifecycle_pass(struct lifecycle *lifecycle, int64_t now, size_t max_starts)
 {
     const struct decisions *decisions = scheduler_pass(lifecycle->scheduler, now, max_starts);
-    for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_EVICTION, now);
+    evict_jobs(lifecycle, decisions, INTERRUPTION_EVICTION, now);
     for (size_t index = 0; index < decisions->starts.count; index++)
         start_job(lifecycle, &decisions->starts.items[index], now);
     return decisions->next_pass;
@@ -383,16 +389,14 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
 {
     const struct decisions *decisions =
         scheduler_set_node_state(lifecycle->scheduler, node, state, now);
-    for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_NODE, now);
+    evict_jobs(lifecycle, decisions, INTERRUPTION_NODE, now);
 }
 
 void lifecycle_interrupt(struct lifecycle *lifecycle, uint32_t ticket, int64_t notice, int64_t now)
 {
     lifecycle->by_ticket.items[ticket]->pace.notice = notice;
     const struct decisions *decisions = scheduler_interrupt(lifecycle->scheduler, ticket, now);
-    for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_NODE, now);
+    evict_jobs(lifecycle, decisions, INTERRUPTION_NODE, now);
 }
 
 void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *job, double slowdown,

@@ -177,8 +177,12 @@ void autoscaler_change_scheduler(struct autoscaler *autoscaler, struct scheduler
     autoscaler->as_of = UINT64_MAX;
     if (autoscaler->rule->change_scheduler)
         autoscaler->rule->change_scheduler(autoscaler, autoscaler->rule_state);
+    autoscaler_note_waiting_jobs(autoscaler);
+}
 
-    const struct queue *queue = &scheduler->queue;
+void autoscaler_note_waiting_jobs(struct autoscaler *autoscaler)
+{
+    const struct queue *queue = &autoscaler->scheduler->queue;
     for (size_t number = 0; number < queue->classes.count; number++) {
         uint32_t ticket = queue->classes.items[number].first;
         for (; ticket != NO_INDEX; ticket = queue->entries.items[ticket].next)

@@ -126,6 +126,9 @@ static inline struct scaling_pool *autoscaler_pool_of(const struct autoscaler *a
     return autoscaler->by_pool[autoscaler->cluster->nodes.items[node].pool];
 }
 
+// Calls the rule's `note_job` for each waiting job, as if it had just joined the queue.
+void autoscaler_note_waiting_jobs(struct autoscaler *autoscaler);
+
 // Asks for a round at this time, or at the first of the rule's after it, even if nothing happens
 // meanwhile. Each round must ask anew.
 void autoscaler_ask_for_round(struct autoscaler *autoscaler, int64_t time);

@@ -14,3 +14,6 @@ void idle_nodes_remove(struct autoscaler *autoscaler, const struct nominations *
 
 // Returns the idle nodes that have lost their last nomination to their pools' heaps.
 void idle_nodes_take_back_released(struct nominations *nominations);
+
+// The same for every idle node, once the nominations have been given up.
+void idle_nodes_take_back_all(struct autoscaler *autoscaler);

@@ -1,5 +1,7 @@
 #include "scheduler/scaling/last_resort.h"
 
+#include "scheduler/scaling/idle_nodes.h"
+
 static bool some_node_boots(const struct autoscaler *autoscaler)
 {
     for (size_t index = 0; index < autoscaler->pools.count; index++) {
@@ -21,26 +23,9 @@ bool last_resort_takes_over(struct last_resort *resort, struct autoscaler *autos
         return false;
 
     resort->simple = AUTOSCALER_SIMPLE.create(autoscaler);
-    const struct queue *queue = &scheduler->queue;
-    for (size_t number = 0; number < queue->classes.count; number++) {
-        uint32_t ticket = queue->classes.items[number].first;
-        for (; ticket != NO_INDEX; ticket = queue->entries.items[ticket].next)
-            last_resort_note_job(autoscaler, resort, ticket, true);
-    }
-
+    autoscaler_note_waiting_jobs(autoscaler);
     AUTOSCALER_SIMPLE.round(autoscaler, resort->simple);
     return true;
-}
-
-// `simple` takes the nodes that it keeps for a job out of their pools' heaps.
-static void relist_idle_nodes(struct autoscaler *autoscaler, struct scaling_pool *pool)
-{
-    size_t place = bitset_next(&pool->present, 0);
-    for (; place != BITSET_NONE; place = bitset_next(&pool->present, place + 1)) {
-        int64_t idle_since = autoscaler_idle_since(autoscaler, pool->nodes[place]);
-        if (idle_since != NEVER)
-            heap_set(&pool->idle, (uint32_t)place, idle_since, place);
-    }
 }
 
 bool last_resort_goes_on(struct last_resort *resort, struct autoscaler *autoscaler)
@@ -55,8 +40,7 @@ bool last_resort_goes_on(struct last_resort *resort, struct autoscaler *autoscal
     }
 
     last_resort_free(resort);
-    for (size_t index = 0; index < autoscaler->pools.count; index++)
-        relist_idle_nodes(autoscaler, &autoscaler->pools.items[index]);
+    idle_nodes_take_back_all(autoscaler);
     return false;
 }
 

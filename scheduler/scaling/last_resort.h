@@ -7,7 +7,7 @@
 #include "scheduler/scaling/demand.h"
 
 // Zeroed while it is not needed. It is the first member of a rule's state, so that the last two
-// functions can serve as the rule's own.
+// functions can serve as the rule's own. A rule that has its own must call them.
 struct last_resort {
     void *simple; // the state of that rule
 };

@@ -298,11 +298,8 @@ static void destroy(void *state)
 static void change_scheduler(struct autoscaler *autoscaler, void *state)
 {
     struct simple *simple = state;
-    for (uint32_t node = 0; node < autoscaler->cluster->nodes.count; node++)
-        array_push(&simple->nominations.released_nodes, node);
-    idle_nodes_take_back_released(&simple->nominations);
-
     free_parts(simple);
+    idle_nodes_take_back_all(autoscaler);
     init(simple, autoscaler);
 }
 
